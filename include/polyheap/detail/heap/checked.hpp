@@ -1,0 +1,136 @@
+// The checked mode: a guard after each block, and a quarantine of poisoned blocks.
+#pragma once
+
+#include <polyheap/detail/heap/fault.hpp>
+#include <polyheap/detail/heap/runs.hpp>
+#include <polyheap/detail/heap/slots.hpp>
+
+namespace polyheap::detail {
+
+inline constexpr unsigned char guard_byte = 0xab;
+inline constexpr unsigned char poison_byte = 0xdd;
+
+// A slot or run of a checked heap:  | user's bytes | guard bytes | trailer |
+// The trailer has the user's size, and whether the block is live or in quarantine. Whoever changes
+// it from the one to the other has freed the block.
+class checked_block {
+public:
+  POLYHEAP_FN checked_block(heap_view heap, char* first) : heap_(heap), first_(first) {
+    u32 const page = heap.page_of(first);
+    tag_ = heap.state_of(page).tag();
+    bytes_ = tag_ == run_head_tag ? size_t{peek(heap.descriptor(page).run_pages)} * page_bytes : heap.bin_at(tag_).slot_bytes;
+  }
+
+  POLYHEAP_FN void arm(size_t user_bytes) const {
+    permit_access(first_, bytes_);
+    for (size_t i = user_bytes; i < guard_end(user_bytes); ++i) byte(i) = guard_byte;
+    atomically(trailer()).store(live_mark | user_bytes, relaxed);
+  }
+
+  POLYHEAP_FN bool quarantined() const { return (peek(trailer()) & mark_mask) == dead_mark; }
+
+  // Records a fault if the guard, or the poison of a block in quarantine, has been written to.
+  POLYHEAP_FN void inspect() const {
+    u64 const word = peek(trailer());
+    size_t const user_bytes = word & ~mark_mask;
+    bool const dead = (word & mark_mask) == dead_mark;
+    bool sound = (dead || (word & mark_mask) == live_mark) && user_bytes <= bytes_ - guard_bytes;
+    for (size_t i = user_bytes; sound && i < guard_end(user_bytes); ++i) sound = byte(i) == guard_byte;
+    if (!sound) return report(fault_cause::overrun);
+    for (size_t i = 0; dead && sound && i < poisoned_words(user_bytes); ++i) sound = words()[i] == poison_word;
+    if (!sound) report(fault_cause::write_after_free);
+  }
+
+  // Poisons the block and puts it in quarantine, in place of the oldest. False if it was there.
+  POLYHEAP_FN bool quarantine() const {
+    u64 seen = peek(trailer());
+    if ((seen & mark_mask) == dead_mark) return false;
+    inspect();
+    size_t const user_bytes = align_up<size_t>(lesser<size_t>(seen & ~mark_mask, bytes_ - guard_bytes), 8);
+    if (!atomically(trailer()).compare_exchange_strong(seen, dead_mark | user_bytes, relaxed)) return false;
+    for (size_t i = 0; i < poisoned_words(user_bytes); ++i) words()[i] = poison_word;
+    for (size_t i = user_bytes; i < guard_end(user_bytes); ++i) byte(i) = guard_byte;
+    u32 const place = atomically(heap_.state().quarantine_next).fetch_add(1, relaxed) % quarantine_slots;
+    replace_quarantined(heap_, place, first_);
+    return true;
+  }
+
+  // Whoever exchanges a block out of the quarantine controls it.
+  POLYHEAP_FN static void replace_quarantined(heap_view heap, u32 place, char* block) {
+    if (char* const oldest = atomically(heap.state().quarantine[place]).exchange(block, acq_rel)) {
+      checked_block(heap, oldest).discharge();
+    }
+  }
+
+private:
+  static constexpr u64 mark_mask = u64{0xffffff} << 40;
+  static constexpr u64 live_mark = u64{0x11fe5a} << 40;
+  static constexpr u64 dead_mark = u64{0xdeadc3} << 40;
+  static constexpr u64 poison_word = 0x0101010101010101ULL * poison_byte;
+  static constexpr size_t most_checked_bytes = 4096;  // of poison and of guard, to bound the cost
+
+  POLYHEAP_FN unsigned char& byte(size_t i) const { return reinterpret_cast<unsigned char*>(first_)[i]; }
+  POLYHEAP_FN u64* words() const { return reinterpret_cast<u64*>(first_); }
+  POLYHEAP_FN u64& trailer() const { return words()[bytes_ / 8 - 1]; }
+  POLYHEAP_FN size_t guard_end(size_t user_bytes) const { return lesser(bytes_ - 8, user_bytes + most_checked_bytes); }
+  POLYHEAP_FN static size_t poisoned_words(size_t user_bytes) { return lesser(user_bytes, size_t{most_checked_bytes}) / 8; }
+
+  POLYHEAP_FN void report(fault_cause cause) const {
+    record_bad_address(heap_, cause, peek(heap_.descriptor(heap_.page_of(first_)).type), first_);
+  }
+
+  POLYHEAP_FN void discharge() const {
+    inspect();
+    u32 const page = heap_.page_of(first_);
+    if (tag_ == run_head_tag) {
+      return return_run(heap_, page, atomically(heap_.descriptor(page).run_pages).exchange(0, relaxed));
+    }
+    slot_bits const slot = slot_place::of(heap_, first_, heap_.bin_at(tag_)).slot;
+    page_terms const terms = page_terms::of(heap_, tag_);
+    release_fence();
+    return_bits(heap_, slot, terms);
+  }
+
+  heap_view heap_;
+  char* first_;
+  size_t bytes_;
+  u32 tag_;
+};
+
+POLYHEAP_DETAIL_SLOW_PATH void arm_block(heap_view heap, char* first, size_t user_bytes) {
+  checked_block(heap, first).arm(user_bytes);
+}
+
+POLYHEAP_DETAIL_SLOW_PATH bool quarantine_block(heap_view heap, char* first) {
+  return checked_block(heap, first).quarantine();
+}
+
+// Frees all that is in quarantine, before an allocation gives up.
+POLYHEAP_DETAIL_SLOW_PATH void drain_quarantine(heap_view heap) {
+  heap_state& shared = heap.state();
+  u32 const end = peek(shared.quarantine_next);
+  u32 const start = scramble(neighbourhood(0));
+  for (u32 i = 0; i < quarantine_slots && peek(shared.quarantine_drained) != end; ++i) {
+    u32 const place = (start + i) % quarantine_slots;
+    if (peek(shared.quarantine[place]) != nullptr) checked_block::replace_quarantined(heap, place, nullptr);
+  }
+  atomically(shared.quarantine_drained).store(end, relaxed);
+}
+
+// Makes a block that was just taken ready for its user.
+POLYHEAP_DETAIL_INLINE void hand_out(heap_view heap, char* first, size_t user_bytes) {
+  if (heap.checked()) return arm_block(heap, first, user_bytes);
+  forbid_access(first, user_bytes + guard_bytes);
+  permit_access(first, user_bytes);
+}
+
+// take_slot(), with a second try once a checked heap has let go of its quarantine.
+POLYHEAP_DETAIL_INLINE slot_bits take_slot_or_drain(heap_view heap, bin_view home) {
+  for (bool may_drain = heap.checked();; may_drain = false) {
+    slot_bits const slot = take_slot(heap, home);
+    if (slot.bits != 0 || !may_drain) return slot;
+    drain_quarantine(heap);
+  }
+}
+
+}  // namespace polyheap::detail

@@ -1,0 +1,121 @@
+// What a running thread can learn about itself, and how it waits or gives up.
+#pragma once
+
+#include <polyheap/config.hpp>
+#include <polyheap/detail/platform/lanes.hpp>
+
+#ifndef __CUDACC_RTC__
+#include <cstdio>
+#include <cstdlib>
+#endif
+
+namespace polyheap::detail {
+
+// Library kernels may call indirectly, and one heavy override can need 255 registers.
+inline constexpr u32 block_warps = POLYHEAP_CUDA ? 8 : 1;
+inline constexpr u32 block_threads = block_warps * warp_lanes;
+
+#ifndef __CUDACC_RTC__
+// On the CPU a block is one task of an OpenMP loop.
+struct cpu_task {
+  u64 launch = 0;
+  u32 block = 0;
+  u32 blocks = 1;
+};
+cpu_task const& this_cpu_task() noexcept;
+u32 this_cpu_thread() noexcept;
+void yield_cpu() noexcept;
+[[noreturn]] void stop_host(char const* message) noexcept;
+[[noreturn]] void throw_device_only(char const* what);
+#endif
+
+#ifdef __CUDA_ARCH__
+
+// These four describe the one-dimensional grids of library kernels.
+__device__ inline u32 block_index() { return blockIdx.x; }
+__device__ inline u32 block_count() { return gridDim.x; }
+__device__ inline u32 thread_in_block() { return threadIdx.x; }
+__device__ inline void sync_block() { __syncthreads(); }
+__device__ inline bool any_in_block(bool vote) { return __syncthreads_or(vote) != 0; }
+
+// A number that each run of 2^log2_threads neighbouring threads shares, in a grid of any shape.
+__device__ inline u32 neighbourhood(u32 log2_threads) {
+  u32 const block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+  u32 const thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+  return (block * (blockDim.x * blockDim.y * blockDim.z) + thread) >> log2_threads;
+}
+
+// Tells this launch from all others that run at the same time. Never 0.
+__device__ inline u64 launch_id() {
+  u64 id;
+  asm("mov.u64 %0, %%gridid;" : "=l"(id));
+  return id + 1;
+}
+
+__device__ inline void pause() { __nanosleep(64); }
+__device__ inline void prefetch(void const* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
+__device__ __noinline__ inline void stop(char const* message) {
+  if (lane_group::active().leads()) printf("polyheap: %s\n", message);
+  __syncwarp(__activemask());
+  __trap();
+}
+
+#else
+
+POLYHEAP_FN inline u32 block_index() { return this_cpu_task().block; }
+POLYHEAP_FN inline u32 block_count() { return this_cpu_task().blocks; }
+POLYHEAP_FN inline u32 thread_in_block() { return 0; }
+POLYHEAP_FN inline void sync_block() {}
+POLYHEAP_FN inline bool any_in_block(bool vote) { return vote; }
+POLYHEAP_FN inline u32 neighbourhood(u32 /*log2_threads*/) { return this_cpu_thread(); }
+POLYHEAP_FN inline u64 launch_id() { return this_cpu_task().launch; }
+POLYHEAP_FN inline void pause() { yield_cpu(); }
+POLYHEAP_FN inline void prefetch(void const* address) { __builtin_prefetch(address); }
+[[noreturn]] POLYHEAP_FN inline void stop(char const* message) { stop_host(message); }
+
+#endif
+
+POLYHEAP_DETAIL_INLINE u32 warp_in_block() { return thread_in_block() / warp_lanes; }
+POLYHEAP_DETAIL_INLINE u64 warp_index() {
+  return u64{block_index()} * block_warps + warp_in_block();
+}
+POLYHEAP_DETAIL_INLINE u64 warp_count() { return u64{block_count()} * block_warps; }
+
+// Guards code that touches device memory: throws usage_error in host code of the cuda back end.
+POLYHEAP_DETAIL_INLINE void require_device([[maybe_unused]] char const* what) {
+#if !POLYHEAP_DETAIL_KERNEL_PASS
+  throw_device_only(what);
+#endif
+}
+
+// Shares [0, count) among the threads of a library kernel, in the order that memory likes best.
+POLYHEAP_DETAIL_CALLS_USER_CODE
+template <class F>
+POLYHEAP_DETAIL_INLINE void for_each_index(u64 count, F&& f) {
+#if POLYHEAP_CUDA
+  u64 const stride = u64{block_count()} * block_threads;
+  for (u64 i = u64{block_index()} * block_threads + thread_in_block(); i < count; i += stride) {
+    f(static_cast<size_t>(i));
+  }
+#else
+  u64 const share = count / block_count() + (count % block_count() != 0 ? 1 : 0);
+  u64 const first = share * block_index();
+  for (u64 i = first; i < count && i - first < share; ++i) f(static_cast<size_t>(i));
+#endif
+}
+
+// One uninitialised T for each block of a library kernel.
+template <class T>
+POLYHEAP_DETAIL_INLINE T& block_shared() {
+#ifdef __CUDA_ARCH__
+  __shared__ T value;
+#else
+  thread_local T value;
+#endif
+  return value;
+}
+
+}  // namespace polyheap::detail

@@ -1,0 +1,15 @@
+/// \file
+/// All of polyheap.
+#pragma once
+
+#include <polyheap/algorithm.hpp>
+#include <polyheap/allocator.hpp>
+#include <polyheap/batch.hpp>
+#include <polyheap/device.hpp>
+#include <polyheap/device_object.hpp>
+#include <polyheap/error.hpp>
+#include <polyheap/heap.hpp>
+#include <polyheap/launch.hpp>
+#include <polyheap/object_pool.hpp>
+#include <polyheap/object_vector.hpp>
+#include <polyheap/stream.hpp>
