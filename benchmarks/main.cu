@@ -2,6 +2,8 @@
 #include <benchmark/benchmark.h>
 #include <cuda_runtime.h>
 
+#include <string>
+
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
@@ -12,6 +14,8 @@ int main(int argc, char** argv) {
     benchmark::AddCustomContext("card", card.name);
   }
 
-  benchmark::RunSpecifiedBenchmarks();
+  // The built-in heap's figures are slow and need a process of their own, so they must be named.
+  std::string const filter = benchmark::GetBenchmarkFilter();
+  benchmark::RunSpecifiedBenchmarks(filter.empty() ? "-^builtin_" : filter);
   benchmark::Shutdown();
 }
