@@ -3,7 +3,8 @@ file(GLOB portable_sources CONFIGURE_DEPENDS *.cu)
 
 function(add_runtime back_end platform_source)
   set(library polyheap_${back_end})
-  _polyheap_sources_for(sources ${library} ${back_end} ${portable_sources} ${platform_source})
+  _polyheap_sources_for(sources ${library} ${back_end} ${portable_sources}
+    "${CMAKE_CURRENT_SOURCE_DIR}/${platform_source}")
 
   # The objects are a target of their own so that they escape the library's -rdc=true.
   add_library(${library}_objects OBJECT ${sources})

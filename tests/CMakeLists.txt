@@ -5,6 +5,7 @@ _polyheap_need_cli11()
 
 include_directories(.)
 file(GLOB suite_sources CONFIGURE_DEPENDS *_test.cu support/*.cu)
+set(stress_arguments --operations 1000000 --seed 1)
 
 # A GoogleTest program. Each of its tests is an entry in ctest, so a skipped one shows as skipped.
 function(add_gtest name back_end)
@@ -29,7 +30,7 @@ foreach(back_end IN LISTS polyheap_back_ends)
 
   polyheap_add_executable(polyheap_stress_${back_end} BACKEND ${back_end} stress/stress.cu)
   target_link_libraries(polyheap_stress_${back_end} PRIVATE polyheap_cli11)
-  add_test(NAME ${back_end}.stress COMMAND polyheap_stress_${back_end} --operations 1000000 --seed 1)
+  add_test(NAME ${back_end}.stress COMMAND polyheap_stress_${back_end} ${stress_arguments})
   set_tests_properties(${back_end}.stress PROPERTIES
     LABELS ${back_end}
     SKIP_RETURN_CODE ${polyheap_no_gpu_exit_code})
@@ -40,3 +41,36 @@ if(POLYHEAP_ENABLE_CUDA)
     SOURCES no_gpu/no_gpu_test.cu
     PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=)
 endif()
+
+# The rest cannot run under a sanitizer, or would learn nothing from one.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
+if(TARGET polyheap::cpu)
+  # A filter that matches no test must not pass.
+  set(limited_run LABELS cpu FAIL_REGULAR_EXPRESSION "Running 0 tests")
+
+  add_test(NAME cpu.address_space_limit
+    COMMAND sh -c [[ulimit -v 4194304 && exec "$0" --gtest_filter='Limits.*']] $<TARGET_FILE:polyheap_tests_cpu>)
+  # Each thread takes address space for its stack and its malloc arena.
+  set_tests_properties(cpu.address_space_limit PROPERTIES ${limited_run} ENVIRONMENT OMP_NUM_THREADS=4)
+
+  find_program(POLYHEAP_VALGRIND valgrind)
+  if(POLYHEAP_VALGRIND)
+    add_test(NAME cpu.valgrind
+      COMMAND "${POLYHEAP_VALGRIND}" --quiet --error-exitcode=1
+        $<TARGET_FILE:polyheap_tests_cpu> --gtest_filter=Limits.*)
+    # valgrind runs one thread at a time, so one that spins only delays the others.
+    set_tests_properties(cpu.valgrind PROPERTIES ${limited_run}
+      ENVIRONMENT "OMP_NUM_THREADS=2;OMP_WAIT_POLICY=passive")
+  endif()
+
+  add_subdirectory(planted_bug)
+endif()
+
+if(POLYHEAP_ENABLE_CUDA)
+  add_subdirectory(nvrtc)
+endif()
+add_subdirectory(compile_errors)
+add_subdirectory(package)
