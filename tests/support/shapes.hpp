@@ -29,6 +29,11 @@ struct Square : Shape {
   POLYHEAP_FN void grow(int by) override { side += by; }
 };
 
+// A Square, but not exactly one.
+struct Tile : Square {
+  POLYHEAP_FN explicit Tile(int length) : Square(length) {}
+};
+
 // Its area is width * height.
 struct Rect : Shape {
   int width;

@@ -1,14 +1,12 @@
 #include "test.hpp"
 
+#include "gpu.hpp"
+
 namespace test {
 
 void run_device_test(void (*body)()) {
-#if POLYHEAP_CUDA
-  int devices = 0;
-  if (cudaError_t const status = cudaGetDeviceCount(&devices); status != cudaSuccess) {
-    GTEST_SKIP() << "This test needs a GPU: " << cudaGetErrorString(status);
-  }
-#endif
+  skip_without_gpu();
+  if (testing::Test::IsSkipped()) return;
   Counted::reset();
   body();
   ph::default_heap().synchronize();

@@ -1,0 +1,3 @@
+#include "entry_points.hpp"
+
+images::library images::library_a() { return entry_points(); }
