@@ -1,4 +1,5 @@
-# Third-party code: each is used where it is installed, and else fetched at a pinned version.
+# Third-party code: each is used where it is installed, and else fetched at a pinned commit.
+# Archives are much smaller than clones, and need no git.
 include(FetchContent)
 include("${CMAKE_CURRENT_LIST_DIR}/find_cccl.cmake")
 
@@ -17,8 +18,8 @@ function(_polyheap_need_cccl out)
   if(POLYHEAP_CCCL_INCLUDE_DIR)
     set(${out} "${POLYHEAP_CCCL_INCLUDE_DIR}" PARENT_SCOPE)
   else()
-    _polyheap_fetch_headers(dir polyheap_cccl
-      GIT_REPOSITORY https://github.com/NVIDIA/cccl.git GIT_TAG v3.0.1 GIT_SHALLOW ON)
+    _polyheap_fetch_headers(dir polyheap_cccl  # v3.0.1
+      URL https://github.com/NVIDIA/cccl/archive/f19d875da0d8bfb2e38c109b2b40522b8abbbbc3.tar.gz)
     set(${out} "${dir}/libcudacxx/include" "${dir}/thrust" "${dir}/cub" PARENT_SCOPE)
   endif()
 endfunction()
@@ -29,8 +30,8 @@ function(_polyheap_need_googletest)
   if(NOT TARGET GTest::gmock)
     message(STATUS "polyheap: fetching GoogleTest")
     set(INSTALL_GTEST OFF)
-    FetchContent_Declare(googletest SYSTEM
-      GIT_REPOSITORY https://github.com/google/googletest.git GIT_TAG v1.15.2 GIT_SHALLOW ON)
+    FetchContent_Declare(googletest SYSTEM  # v1.15.2
+      URL https://github.com/google/googletest/archive/b514bdc898e2951020cbdca1304b75f5950d1f59.tar.gz)
     FetchContent_MakeAvailable(googletest)
   endif()
 endfunction()
@@ -44,8 +45,8 @@ function(_polyheap_need_benchmark)
     set(BENCHMARK_ENABLE_TESTING OFF)
     set(BENCHMARK_ENABLE_INSTALL OFF)
     set(BENCHMARK_ENABLE_WERROR OFF)
-    FetchContent_Declare(benchmark SYSTEM
-      GIT_REPOSITORY https://github.com/google/benchmark.git GIT_TAG v1.8.5 GIT_SHALLOW ON)
+    FetchContent_Declare(benchmark SYSTEM  # v1.8.5
+      URL https://github.com/google/benchmark/archive/a6ad7fbbdc2e14fab82bb8a6d27760d700198cbf.tar.gz)
     FetchContent_MakeAvailable(benchmark)
   endif()
 endfunction()
@@ -68,13 +69,12 @@ endfunction()
 
 # Provides polyheap_cli11.
 function(_polyheap_need_cli11)
-  _polyheap_need_header(polyheap_cli11 CLI/CLI.hpp include
-    GIT_REPOSITORY https://github.com/CLIUtils/CLI11.git GIT_TAG v2.4.2 GIT_SHALLOW ON)
+  _polyheap_need_header(polyheap_cli11 CLI/CLI.hpp include  # v2.4.2
+    URL https://github.com/CLIUtils/CLI11/archive/6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9.tar.gz)
 endfunction()
 
-# Provides polyheap_stb. stb has no releases, so a commit is pinned.
+# Provides polyheap_stb.
 function(_polyheap_need_stb)
   _polyheap_need_header(polyheap_stb stb_image_write.h stb
-    GIT_REPOSITORY https://github.com/nothings/stb.git
-    GIT_TAG 31c1ad37456438565541f4919958214b6e762fb4)
+    URL https://github.com/nothings/stb/archive/31c1ad37456438565541f4919958214b6e762fb4.tar.gz)
 endfunction()
