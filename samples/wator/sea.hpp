@@ -1,0 +1,87 @@
+// The simulation: a grid, a pool of animals, and the passes of a step.
+#pragma once
+
+#include <common/picture.hpp>
+#include <polyheap/polyheap.hpp>
+#include <wator/animals.hpp>
+
+#include <thrust/copy.h>
+#include <thrust/device_vector.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace wator {
+
+// Cells settle conflicts with their own generators, so the result does not depend on thread order.
+// populate() and half_step() are public because nvcc allows no device lambda in a private method.
+template <class Generator>
+class Sea {
+public:
+  Sea(std::uint32_t width, std::uint32_t height) : grid_(width, height), prey_(grid_.cells()) {
+    populate();
+  }
+
+  // Only launches kernels: the host never waits for them.
+  void step() {
+    half_step<Fish<Generator>>();
+    half_step<Shark<Generator>>();
+  }
+
+  void synchronize() const { animals_.synchronize(); }
+
+  [[nodiscard]] Census census() const {
+    return {animals_.template count<Fish<Generator>>(),
+            animals_.template count<Shark<Generator>>()};
+  }
+
+  // Fills a picture that has a pixel for each cell.
+  void paint(samples::Picture& picture) const {
+    thrust::device_vector<samples::Pixel> frame(grid_.cells(), samples::Pixel{10, 30, 70});
+    samples::Pixel* const pixels = frame.data().get();
+    ph::for_each(animals_, [pixels] POLYHEAP_DEVICE(Animal<Generator> const& animal) {
+      pixels[animal.cell()] = animal.colour();
+    });
+    thrust::copy(frame.begin(), frame.end(), picture.pixels.begin());
+  }
+
+  void populate() {
+    SeaRef<Generator> const sea = ref();
+    animals_.append_mixed(
+        grid_.cells(), [sea] POLYHEAP_DEVICE(std::size_t i, ph::slot<Animal<Generator>> slot) {
+          auto const cell = static_cast<Cell>(i);
+          Founder const founder = sea.grid.found(cell);
+          if (founder.kind == Occupant::fish) {
+            sea.prey[cell] = slot.template emplace<Fish<Generator>>(cell, founder.birth_number);
+          } else if (founder.kind == Occupant::shark) {
+            slot.template emplace<Shark<Generator>>(cell, founder.birth_number);
+          }
+        });
+
+    // With room for either species to fill the sea, no birth can fail.
+    Census const founders = census();
+    animals_.template reserve<Fish<Generator>>(grid_.cells() - founders.fish);
+    animals_.template reserve<Shark<Generator>>(grid_.cells() - founders.sharks);
+  }
+
+  // A pass that names a final class visits only that class, and inlines its virtual functions.
+  template <class Species>
+  void half_step() {
+    SeaRef<Generator> const sea = ref();
+    ph::launch(grid_.cells(),
+               [sea] POLYHEAP_DEVICE(std::size_t cell) { sea.grid.clear_requests(cell); });
+    ph::for_each<Species>(animals_, [sea] POLYHEAP_DEVICE(Species & animal) { animal.plan(sea); });
+    ph::launch(grid_.cells(),
+               [sea] POLYHEAP_DEVICE(std::size_t cell) { sea.grid.grant_request(cell); });
+    ph::for_each<Species>(animals_, [sea] POLYHEAP_DEVICE(Species & animal) { animal.act(sea); });
+  }
+
+private:
+  SeaRef<Generator> ref() { return {grid_.ref(), animals_.ref(), prey_.data().get()}; }
+
+  Grid<Generator> grid_;
+  thrust::device_vector<Animal<Generator>*> prey_;
+  ph::object_pool<Animal<Generator>> animals_;
+};
+
+}  // namespace wator
