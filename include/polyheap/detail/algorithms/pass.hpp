@@ -35,13 +35,16 @@ POLYHEAP_DEVICE void visit_objects(pass_plan const& plan, F&& f) {
   });
 }
 
+template <class F, class T>
+concept visitor_of = requires(F& f, T& object) { f(object); };
+
 template <class F, class Base, class... Types>
 POLYHEAP_DEVICE constexpr void require_visitor() {
   if constexpr (sizeof...(Types) == 0) {
-    static_assert(requires(F& f, Base& object) { f(object); },
+    static_assert(visitor_of<F, Base>,
                   "polyheap: a pass calls its function with a reference to the container's base class, which this function does not take.");
   } else {
-    static_assert((requires(F& f, Types& object) { f(object); } && ...),
+    static_assert((visitor_of<F, Types> && ...),
                   "polyheap: a typed pass calls its function with a reference to each listed class. Take auto&, or a common base.");
   }
 }

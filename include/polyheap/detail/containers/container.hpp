@@ -44,6 +44,7 @@ public:
   [[nodiscard]] stream_ref stream() const noexcept { return stream_; }
   [[nodiscard]] int device() const noexcept { return device_of(*heap_); }
   [[nodiscard]] heap_core& core() const noexcept { return *heap_; }
+  [[nodiscard]] std::shared_ptr<heap_core> const& shared_core() const noexcept { return heap_; }
 
   // Keeps the container's device current while a store is in use.
   class access {

@@ -91,7 +91,7 @@ public:
   void erase(void* const* first, void* const* last);
 
 private:
-  class impl;
+  struct impl;
   std::unique_ptr<impl> impl_;
 };
 

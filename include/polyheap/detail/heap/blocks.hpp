@@ -5,43 +5,39 @@
 
 namespace polyheap::detail {
 
-POLYHEAP_DETAIL_SLOW_PATH void* allocate_unusual(heap_view heap, size_t bytes, size_t alignment) {
-  if (!cuda::std::has_single_bit(alignment) || alignment > page_bytes) {
-    record_fault(heap, fault_cause::bad_alignment, nullptr, alignment);
-    return nullptr;
-  }
-  u32 first = no_page;
-  if (bytes <= size_t{heap.state().max_pages} * page_bytes) {
-    size_t const padded = greater<size_t>(bytes, 1) + (heap.guarded() ? guard_bytes : 0);
-    auto const pages = static_cast<u32>(divide_up<size_t>(padded, page_bytes));
+POLYHEAP_DETAIL_SLOW_PATH char* take_large_block(heap_view heap, size_t bytes) {
+  if (bytes > size_t{heap.state().max_pages} * page_bytes) return nullptr;
+  size_t const padded = greater<size_t>(bytes, 1) + (heap.guarded() ? guard_bytes : 0);
+  auto const pages = static_cast<u32>(divide_up<size_t>(padded, page_bytes));
+  u32 first = take_run(heap, pages);
+  if (first == no_page && heap.checked()) {
+    drain_quarantine(heap);
     first = take_run(heap, pages);
-    if (first == no_page && heap.checked()) {
-      drain_quarantine(heap);
-      first = take_run(heap, pages);
-    }
   }
-  if (first == no_page) {
-    record_no_room(heap, fault_cause::no_room, nullptr, bytes);
-    return nullptr;
+  return first != no_page ? heap.page_start(first) : nullptr;
+}
+
+// Null, with no fault, if there is no room. The alignment is a power of two up to a page.
+POLYHEAP_DETAIL_INLINE void* try_allocate_block(heap_view heap, size_t bytes, size_t alignment) {
+  size_t const padded = align_up(greater<size_t>(bytes, 1) + (heap.guarded() ? guard_bytes : 0), alignment);
+  char* block = nullptr;
+  if (bytes > max_class_bytes || padded > max_class_bytes) {
+    block = take_large_block(heap, bytes);
+  } else {
+    bin_view const home = bin_view::of_class(class_of(static_cast<u32>(padded)));
+    if (slot_bits const slot = take_slot_or_drain(heap, home); slot.bits != 0) block = slot.address(heap, home.slot_bytes);
   }
-  hand_out(heap, heap.page_start(first), bytes);
-  return heap.page_start(first);
+  if (block != nullptr) hand_out(heap, block, bytes);
+  return block;
 }
 
 POLYHEAP_DETAIL_INLINE void* allocate_block(heap_view heap, size_t bytes, size_t alignment) {
-  size_t const padded = align_up(greater<size_t>(bytes, 1) + (heap.guarded() ? guard_bytes : 0), alignment);
-  if (!cuda::std::has_single_bit(alignment) || bytes > max_class_bytes || padded > max_class_bytes) {
-    return allocate_unusual(heap, bytes, alignment);
-  }
-  u32 const size_class = class_of(static_cast<u32>(padded));
-  u32 const slot_bytes = class_bytes(size_class);
-  slot_bits const slot = take_slot_or_drain(heap, {fixed_bin_tag(size_class), slot_bytes, page_bytes / slot_bytes});
-  if (slot.bits == 0) {
-    record_no_room(heap, fault_cause::no_room, nullptr, bytes);
+  if (alignment == 0 || (alignment & (alignment - 1)) != 0 || alignment > page_bytes) {
+    record_fault(heap, fault_cause::bad_alignment, nullptr, alignment);
     return nullptr;
   }
-  char* const block = slot.address(heap, slot_bytes);
-  hand_out(heap, block, bytes);
+  void* const block = try_allocate_block(heap, bytes, alignment);
+  if (block == nullptr) record_no_room(heap, fault_cause::no_room, nullptr, bytes);
   return block;
 }
 

@@ -23,33 +23,40 @@ public:
 
   POLYHEAP_FN void arm(size_t user_bytes) const {
     permit_access(first_, bytes_);
-    for (size_t i = user_bytes; i < guard_end(user_bytes); ++i) byte(i) = guard_byte;
+    write_guard(user_bytes);
     atomically(trailer()).store(live_mark | user_bytes, relaxed);
+  }
+
+  POLYHEAP_FN bool is_raw() const { return tag_ < first_typed_tag; }
+
+  // What statistics count for a raw block.
+  POLYHEAP_FN size_t counted_bytes() const { return tag_ == run_head_tag ? bytes_ : bytes_ - guard_bytes; }
+
+  // Records a fault if the guard, or the poison of a block in quarantine, has been written to. It
+  // then mends them, so that the fault is reported once.
+  POLYHEAP_FN void inspect(bool dead) const {
+    u64 const word = peek(trailer());
+    size_t const user_bytes = lesser<size_t>(word & ~mark_mask, bytes_ - guard_bytes);
+    bool sound = word == ((dead ? dead_mark : live_mark) | user_bytes) && guard_is_sound(user_bytes);
+    for (size_t i = 0; dead && sound && i < poisoned_words(user_bytes); ++i) sound = words()[i] == poison_word;
+    if (sound) return;
+    report(dead ? fault_cause::write_after_free : fault_cause::overrun);
+    if (!dead) return arm(user_bytes);
+    atomically(trailer()).store(dead_mark | user_bytes, relaxed);
+    poison(user_bytes);
   }
 
   POLYHEAP_FN bool quarantined() const { return (peek(trailer()) & mark_mask) == dead_mark; }
 
-  // Records a fault if the guard, or the poison of a block in quarantine, has been written to.
-  POLYHEAP_FN void inspect() const {
-    u64 const word = peek(trailer());
-    size_t const user_bytes = word & ~mark_mask;
-    bool const dead = (word & mark_mask) == dead_mark;
-    bool sound = (dead || (word & mark_mask) == live_mark) && user_bytes <= bytes_ - guard_bytes;
-    for (size_t i = user_bytes; sound && i < guard_end(user_bytes); ++i) sound = byte(i) == guard_byte;
-    if (!sound) return report(fault_cause::overrun);
-    for (size_t i = 0; dead && sound && i < poisoned_words(user_bytes); ++i) sound = words()[i] == poison_word;
-    if (!sound) report(fault_cause::write_after_free);
-  }
-
   // Poisons the block and puts it in quarantine, in place of the oldest. False if it was there.
   POLYHEAP_FN bool quarantine() const {
-    u64 seen = peek(trailer());
+    u64 const seen = peek(trailer());
     if ((seen & mark_mask) == dead_mark) return false;
-    inspect();
-    size_t const user_bytes = align_up<size_t>(lesser<size_t>(seen & ~mark_mask, bytes_ - guard_bytes), 8);
-    if (!atomically(trailer()).compare_exchange_strong(seen, dead_mark | user_bytes, relaxed)) return false;
-    for (size_t i = 0; i < poisoned_words(user_bytes); ++i) words()[i] = poison_word;
-    for (size_t i = user_bytes; i < guard_end(user_bytes); ++i) byte(i) = guard_byte;
+    size_t const user_bytes = lesser<size_t>(seen & ~mark_mask, bytes_ - guard_bytes);
+    u64 expected = seen;
+    if (!atomically(trailer()).compare_exchange_strong(expected, dead_mark | user_bytes, relaxed)) return false;
+    if (seen != (live_mark | user_bytes) || !guard_is_sound(user_bytes)) report(fault_cause::overrun);
+    poison(user_bytes);
     u32 const place = atomically(heap_.state().quarantine_next).fetch_add(1, relaxed) % quarantine_slots;
     replace_quarantined(heap_, place, first_);
     return true;
@@ -75,12 +82,28 @@ private:
   POLYHEAP_FN size_t guard_end(size_t user_bytes) const { return lesser(bytes_ - 8, user_bytes + most_checked_bytes); }
   POLYHEAP_FN static size_t poisoned_words(size_t user_bytes) { return lesser(user_bytes, size_t{most_checked_bytes}) / 8; }
 
+  POLYHEAP_FN void write_guard(size_t user_bytes) const {
+    for (size_t i = user_bytes; i < guard_end(user_bytes); ++i) byte(i) = guard_byte;
+  }
+
+  POLYHEAP_FN bool guard_is_sound(size_t user_bytes) const {
+    for (size_t i = user_bytes; i < guard_end(user_bytes); ++i) {
+      if (byte(i) != guard_byte) return false;
+    }
+    return true;
+  }
+
+  POLYHEAP_FN void poison(size_t user_bytes) const {
+    for (size_t i = 0; i < poisoned_words(user_bytes); ++i) words()[i] = poison_word;
+    write_guard(user_bytes);
+  }
+
   POLYHEAP_FN void report(fault_cause cause) const {
     record_bad_address(heap_, cause, peek(heap_.descriptor(heap_.page_of(first_)).type), first_);
   }
 
   POLYHEAP_FN void discharge() const {
-    inspect();
+    inspect(true);
     u32 const page = heap_.page_of(first_);
     if (tag_ == run_head_tag) {
       return return_run(heap_, page, atomically(heap_.descriptor(page).run_pages).exchange(0, relaxed));

@@ -45,10 +45,16 @@ void prepare_launch(image& caller, stream_ref stream, u64 threads);
 // Throws usage_error if the stream is being captured, and leaves the capture valid.
 void refuse_capture(stream_ref stream, char const* call);
 
+[[noreturn]] void throw_module_mismatch(char const* owner);
+
 heap& default_heap_of_current_device();
 
 int device_of(heap_core const& core) noexcept;
 heap_view view_of(heap_core const& core) noexcept;
+u64 max_bytes_of(heap_core const& core) noexcept;
+
+// Adds to the headroom that a launch leaves for each of its threads. May be negative.
+void expect_per_thread(heap_core& core, long long bytes) noexcept;
 
 // Throws the first recorded fault that has not been thrown. Call it after synchronising.
 void throw_faults(heap_core& core);

@@ -56,7 +56,8 @@ struct owner_state {
   bin_kind kind;
   alignas(128) bin_table types;
   alignas(128) owner_counts counts;
-  u32 blocks_done;
+  u32 blocks_done;  // of a sweep
+  u64 tallies[2];   // for kernels that count
   directory_entry near[near_entries];
 
   POLYHEAP_FN u32* segments() { return reinterpret_cast<u32*>(this + 1); }

@@ -14,6 +14,9 @@ struct bin_view {
   u32 capacity;
   u32 spread = 0;  // how many cursors may open pages; 0 leaves that to the bin's history
 
+  POLYHEAP_FN static constexpr bin_view of_class(u32 size_class) {
+    return {fixed_bin_tag(size_class), class_bytes(size_class), page_bytes / class_bytes(size_class)};
+  }
   POLYHEAP_FN static constexpr bin_view fixed(u32 index) {
     u32 const bytes = fixed_bin_bytes(index);
     return {fixed_bin_tag(index), bytes, page_bytes / bytes};

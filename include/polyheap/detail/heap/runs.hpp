@@ -6,8 +6,8 @@
 
 namespace polyheap::detail {
 
-// Claims all of [first, first + pages) or none of it.
-POLYHEAP_FN inline bool try_claim_run(heap_view heap, u32 first, u32 pages) {
+// Claims all of [first, first + pages) or none of it, and tags its first and its other pages.
+POLYHEAP_FN inline bool try_claim_span(heap_view heap, u32 first, u32 pages, u32 head_tag, u32 tail_tag) {
   u32 claimed = 0;
   while (claimed < pages && try_claim_page(heap, first + claimed, page_state::tagged(busy_tag))) ++claimed;
   if (claimed < pages) {
@@ -15,10 +15,15 @@ POLYHEAP_FN inline bool try_claim_run(heap_view heap, u32 first, u32 pages) {
     return false;
   }
   for (u32 i = 0; i < pages; ++i) {
-    u64 const tag = page_state::tagged(i == 0 ? run_head_tag : run_tail_tag);
+    u64 const tag = page_state::tagged(i == 0 ? head_tag : tail_tag);
     heap.state_word(first + i).fetch_add(tag - page_state::tagged(busy_tag), relaxed);
     page_set(heap, free_set).remove(first + i);
   }
+  return true;
+}
+
+POLYHEAP_FN inline bool try_claim_run(heap_view heap, u32 first, u32 pages) {
+  if (!try_claim_span(heap, first, pages, run_head_tag, run_tail_tag)) return false;
   atomically(heap.descriptor(first).run_pages).store(pages, relaxed);
   count_used_pages(heap, pages);
   return true;

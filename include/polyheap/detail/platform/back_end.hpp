@@ -42,6 +42,11 @@
 #define POLYHEAP_DETAIL_PER_IMAGE __attribute__((visibility("hidden")))
 #endif
 
+// An instance for a type of an unnamed namespace is per image already, and nvcc remarks on that.
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1407
+#endif
+
 // Whether the code being generated is the code that kernels run.
 #if defined(__CUDA_ARCH__) || !POLYHEAP_DETAIL_CUDA
 #define POLYHEAP_DETAIL_KERNEL_PASS 1

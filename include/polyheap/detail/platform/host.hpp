@@ -25,8 +25,8 @@ public:
   device_scope& operator=(device_scope const&) = delete;
 
 private:
-  int previous_;
-  int device_;
+  [[maybe_unused]] int previous_;
+  [[maybe_unused]] int device_;
 };
 
 // Names a scope in profilers.
