@@ -4,6 +4,7 @@
 #pragma once
 
 #include <polyheap/cast.hpp>
+#include <polyheap/concurrent_vector_ref.hpp>
 #include <polyheap/config.hpp>
 #include <polyheap/destroy.hpp>
 #include <polyheap/handle.hpp>

@@ -6,6 +6,7 @@
 #include <polyheap/allocator.hpp>
 #include <polyheap/batch.hpp>
 #include <polyheap/class_data.hpp>
+#include <polyheap/concurrent_vector.hpp>
 #include <polyheap/device.hpp>
 #include <polyheap/device_address.hpp>
 #include <polyheap/device_object.hpp>
