@@ -38,6 +38,7 @@ public:
     u64 const word = peek(trailer());
     size_t const user_bytes = lesser<size_t>(word & ~mark_mask, bytes_ - guard_bytes);
     bool sound = word == ((dead ? dead_mark : live_mark) | user_bytes) && guard_is_sound(user_bytes);
+    POLYHEAP_DETAIL_ROLLED
     for (size_t i = 0; dead && sound && i < poisoned_words(user_bytes); ++i) sound = words()[i] == poison_word;
     if (sound) return;
     report(dead ? fault_cause::write_after_free : fault_cause::overrun);
@@ -83,10 +84,12 @@ private:
   POLYHEAP_FN static size_t poisoned_words(size_t user_bytes) { return lesser(user_bytes, size_t{most_checked_bytes}) / 8; }
 
   POLYHEAP_FN void write_guard(size_t user_bytes) const {
+    POLYHEAP_DETAIL_ROLLED
     for (size_t i = user_bytes; i < guard_end(user_bytes); ++i) byte(i) = guard_byte;
   }
 
   POLYHEAP_FN bool guard_is_sound(size_t user_bytes) const {
+    POLYHEAP_DETAIL_ROLLED
     for (size_t i = user_bytes; i < guard_end(user_bytes); ++i) {
       if (byte(i) != guard_byte) return false;
     }
@@ -94,6 +97,7 @@ private:
   }
 
   POLYHEAP_FN void poison(size_t user_bytes) const {
+    POLYHEAP_DETAIL_ROLLED
     for (size_t i = 0; i < poisoned_words(user_bytes); ++i) words()[i] = poison_word;
     write_guard(user_bytes);
   }
@@ -133,6 +137,7 @@ POLYHEAP_DETAIL_SLOW_PATH void drain_quarantine(heap_view heap) {
   heap_state& shared = heap.state();
   u32 const end = peek(shared.quarantine_next);
   u32 const start = scramble(neighbourhood(0));
+  POLYHEAP_DETAIL_ROLLED
   for (u32 i = 0; i < quarantine_slots && peek(shared.quarantine_drained) != end; ++i) {
     u32 const place = (start + i) % quarantine_slots;
     if (peek(shared.quarantine[place]) != nullptr) checked_block::replace_quarantined(heap, place, nullptr);
@@ -147,13 +152,15 @@ POLYHEAP_DETAIL_INLINE void hand_out(heap_view heap, char* first, size_t user_by
   permit_access(first, user_bytes);
 }
 
+POLYHEAP_DETAIL_SLOW_PATH slot_bits take_slot_after_drain(heap_view heap, bin_view home) {
+  drain_quarantine(heap);
+  return take_slot_slowly(heap, home, {}, {}, 0);
+}
+
 // take_slot(), with a second try once a checked heap has let go of its quarantine.
 POLYHEAP_DETAIL_INLINE slot_bits take_slot_or_drain(heap_view heap, bin_view home) {
-  for (bool may_drain = heap.checked();; may_drain = false) {
-    slot_bits const slot = take_slot(heap, home);
-    if (slot.bits != 0 || !may_drain) return slot;
-    drain_quarantine(heap);
-  }
+  slot_bits const slot = take_slot(heap, home);
+  return slot.bits == 0 && heap.checked() ? take_slot_after_drain(heap, home) : slot;
 }
 
 }  // namespace polyheap::detail

@@ -38,6 +38,7 @@ POLYHEAP_FN inline void fail_attempt(attempt_report& report, heap_view heap, fau
 // Tells the append that this thread is part of, or else the heap, that there was no room.
 POLYHEAP_DETAIL_SLOW_PATH void record_no_room(heap_view heap, fault_cause cause, type_record const* type, u64 bytes) {
   u64 const launch = launch_id();
+  POLYHEAP_DETAIL_ROLLED
   for (attempt_seat& seat : heap.state().device->attempts) {
     if (launch != 0 && atomically_in_block(seat.launch).load(relaxed) == launch) {
       return fail_attempt(*peek(seat.report), heap, cause, type, bytes);

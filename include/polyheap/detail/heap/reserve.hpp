@@ -254,15 +254,23 @@ POLYHEAP_DETAIL_SLOW_PATH grant reserve_elsewhere(heap_view heap, bin_view home,
   return got;
 }
 
-// Reserves between 1 and `want` slots of one page, or none if the heap has no room for the bin.
-POLYHEAP_DETAIL_INLINE grant reserve_slots(heap_view heap, bin_view home, u32 want) {
+POLYHEAP_DETAIL_INLINE u32 own_cursor_index(bin_view home) {
   u32 const neighbours = neighbourhood(lesser(floor_log2(home.capacity), 8U));
-  u32 const own = spread_evenly(neighbours, cursor_count(home.slot_bytes));
-  cursor const seen{peek(heap.bin_at(home.tag).cursors()[own])};
-  if (seen.has_page()) {
+  return spread_evenly(neighbours, cursor_count(home.slot_bytes));
+}
+
+POLYHEAP_DETAIL_INLINE cursor own_cursor(heap_view heap, bin_view home) {
+  return {peek(heap.bin_at(home.tag).cursors()[own_cursor_index(home)])};
+}
+
+// Reserves between 1 and `want` slots of one page, or none if the heap has no room for the bin.
+// `tried` is a cursor that is known to have failed.
+POLYHEAP_DETAIL_INLINE grant reserve_slots(heap_view heap, bin_view home, u32 want, cursor tried = {}) {
+  cursor const seen = tried.has_page() ? tried : own_cursor(heap, home);
+  if (seen.has_page() && !tried.has_page()) {
     if (grant const got = reserve_at(heap, home, seen, want); got.slots != 0) return got;
   }
-  return reserve_elsewhere(heap, home, own, seen, want);
+  return reserve_elsewhere(heap, home, own_cursor_index(home), seen, want);
 }
 
 }  // namespace polyheap::detail

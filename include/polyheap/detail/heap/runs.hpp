@@ -9,11 +9,14 @@ namespace polyheap::detail {
 // Claims all of [first, first + pages) or none of it, and tags its first and its other pages.
 POLYHEAP_FN inline bool try_claim_span(heap_view heap, u32 first, u32 pages, u32 head_tag, u32 tail_tag) {
   u32 claimed = 0;
+  POLYHEAP_DETAIL_ROLLED
   while (claimed < pages && try_claim_page(heap, first + claimed, page_state::tagged(busy_tag))) ++claimed;
   if (claimed < pages) {
+    POLYHEAP_DETAIL_ROLLED
     for (u32 i = 0; i < claimed; ++i) return_page(heap, first + i, busy_tag);
     return false;
   }
+  POLYHEAP_DETAIL_ROLLED
   for (u32 i = 0; i < pages; ++i) {
     u64 const tag = page_state::tagged(i == 0 ? head_tag : tail_tag);
     heap.state_word(first + i).fetch_add(tag - page_state::tagged(busy_tag), relaxed);
@@ -47,6 +50,7 @@ POLYHEAP_FN inline u32 search_for_run(heap_view heap, u32 pages) {
         continue;
       }
       u32 end = first + pages;
+      POLYHEAP_DETAIL_ROLLED
       for (; end > first; --end) {
         page_state const seen = heap.state_of(end - 1);
         if (seen.tag() == busy_tag) settled = false;
@@ -93,11 +97,13 @@ POLYHEAP_DETAIL_SLOW_PATH u32 take_run(heap_view heap, u32 pages) {
 POLYHEAP_DETAIL_SLOW_PATH void return_run(heap_view heap, u32 first, u32 pages) {
   forbid_access(heap.page_start(first), size_t{pages} * page_bytes);
   release_fence();
+  POLYHEAP_DETAIL_ROLLED
   for (u32 i = 0; i < pages; ++i) {
     u64 const tag = page_state::tagged(i == 0 ? run_head_tag : run_tail_tag);
     heap.state_word(first + i).fetch_add(page_state::tagged(free_tag) - tag, fenced_release);
   }
   full_fence();
+  POLYHEAP_DETAIL_ROLLED
   for (u32 i = 1; i < pages; ++i) page_set(heap, free_set).add(first + i);
   offer_free_page(heap, first);
   count_used_pages(heap, -pages);

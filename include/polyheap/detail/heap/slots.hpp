@@ -46,27 +46,59 @@ POLYHEAP_DETAIL_INLINE slot_bits claim_bits(heap_view heap, u32 capacity, grant&
   }
 }
 
-// A slot for each calling lane, or no bits if there is no room. Lanes may name different heaps and
-// bins. The loop is the same for all of them, so that the leaders' atomics are in flight together;
-// each leader is served last, and so keeps its grant from one round to the next.
-POLYHEAP_DETAIL_INLINE slot_bits take_slot(heap_view heap, bin_view home) {
-  lane_group const all = lane_group::active();
-  lane_group const peers = all.with_same(reinterpret_cast<uintptr_t>(&heap.bin_at(home.tag)));
-  u32 const rank = peers.rank();
+// Lanes that ask for slots together. They may name different heaps and bins. Every loop is the same
+// for all of them, so that the atomics of the bins' leaders are in flight at once.
+struct slot_request {
+  lane_group all;
+  lane_group peers;  // that name the same bin; the leader is served last
   u32 served = 0;
-  grant credit{};
   slot_bits mine{};
-  do {
-    slot_bits found{};
-    if (peers.leads() && served <= rank) {
-      if (credit.slots == 0) credit = reserve_slots(heap, home, peers.size() - served);
-      if (credit.slots != 0) found = claim_bits(heap, home.capacity, credit);
-    }
-    all.fetch(found, peers.leader());
-    if (served <= rank && rank - served < count_bits(found.bits)) mine = found.nth(rank - served);
-    served = found.bits != 0 ? served + count_bits(found.bits) : peers.size();
-  } while (all.ballot(served <= rank) != 0);
-  return mine;
+
+  POLYHEAP_FN slot_request(heap_view heap, u32 tag)
+      : all(lane_group::active()), peers(all.with_same(reinterpret_cast<uintptr_t>(&heap.bin_at(tag)))) {}
+
+  // Turns each leader's grant into slots for its peers.
+  POLYHEAP_DETAIL_INLINE void deal(heap_view heap, u32 capacity, grant credit) {
+    do {
+      slot_bits found{};
+      if (credit.slots != 0) found = claim_bits(heap, capacity, credit);
+      all.fetch(found, peers.leader());
+      if (u32 const rank = peers.rank() - served; rank < count_bits(found.bits)) mine = found.nth(rank);
+      served += count_bits(found.bits);
+    } while (all.ballot(credit.slots != 0) != 0);
+  }
+};
+
+// For the lanes that their cursor's page could not serve. One of them may have `excess` slots to
+// take back from that page, which it saw in state `seen`.
+POLYHEAP_DETAIL_SLOW_PATH slot_bits take_slot_slowly(heap_view heap, bin_view home, cursor tried, page_state seen, u32 excess) {
+  slot_request request(heap, home.tag);
+  if (excess != 0) take_back(heap, tried.page(), seen, home.tag, home.capacity, excess);
+  for (bool asking = request.peers.leads(); request.all.ballot(asking) != 0; tried = {}) {
+    grant credit{};
+    if (asking) credit = reserve_slots(heap, home, request.peers.size() - request.served, tried);
+    request.all.sync();
+    request.deal(heap, home.capacity, credit);
+    asking = credit.slots != 0 && request.served < request.peers.size();
+  }
+  return request.mine;
+}
+
+// A slot for each calling lane, or no bits if there is no room. The fast path is one load of a
+// cursor, one addition to its page's state, and one atomic on the bitmap.
+POLYHEAP_DETAIL_INLINE slot_bits take_slot(heap_view heap, bin_view home) {
+  slot_request request(heap, home.tag);
+  cursor source{};
+  page_state seen{};
+  grant credit{};
+  if (request.peers.leads()) source = own_cursor(heap, home);
+  if (source.has_page()) {
+    seen = {heap.state_word(source.page()).fetch_add(page_state::request(request.peers.size()), acquire)};
+    credit = grant_from(seen, home, source, request.peers.size());
+  }
+  request.deal(heap, home.capacity, credit);
+  if (request.mine.bits != 0) return request.mine;
+  return take_slot_slowly(heap, home, source, seen, source.has_page() ? request.peers.size() - request.served : 0);
 }
 
 // Frees slots that the caller alone controls, after a release_fence(). Returns those that were taken.
@@ -127,7 +159,7 @@ struct slot_place {
 // A block for the library's own use, of up to max_internal_bytes. Statistics leave it out.
 POLYHEAP_DETAIL_SLOW_PATH void* allocate_internal(heap_view heap, u32 bytes) {
   bin_view const home = bin_view::fixed(internal_class_of(bytes));
-  slot_bits const slot = take_slot(heap, home);
+  slot_bits const slot = take_slot_slowly(heap, home, {}, {}, 0);
   if (slot.bits == 0) return nullptr;
   char* const block = slot.address(heap, home.slot_bytes);
   permit_access(block, home.slot_bytes);

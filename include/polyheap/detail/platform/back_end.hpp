@@ -32,14 +32,30 @@
 
 #endif
 
+// A kernel needs as many registers as the hungriest function that it may call, and left alone,
+// ptxas gives a small function 80 to spare it from saving any.
+#if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH__) && !defined(__clang__) && !defined(__CUDACC_DEBUG__)
+#define POLYHEAP_DETAIL_FEW_REGISTERS __local_maxnreg__(40)
+#else
+#define POLYHEAP_DETAIL_FEW_REGISTERS
+#endif
+
 #ifdef __CUDACC_RTC__
 #define POLYHEAP_DETAIL_SLOW_PATH __host__ __device__ __noinline__ inline
 #define POLYHEAP_DETAIL_PER_IMAGE
 #else
 // Keeps a rare path out of the registers and the instruction cache of its callers.
-#define POLYHEAP_DETAIL_SLOW_PATH __attribute__((noinline)) POLYHEAP_DETAIL_HOST_DEVICE inline
+#define POLYHEAP_DETAIL_SLOW_PATH \
+  __attribute__((noinline)) POLYHEAP_DETAIL_FEW_REGISTERS POLYHEAP_DETAIL_HOST_DEVICE inline
 // Gives each executable and shared library its own copy, which the dynamic linker never merges.
 #define POLYHEAP_DETAIL_PER_IMAGE __attribute__((visibility("hidden")))
+#endif
+
+// Precedes a loop that waits on memory, where unrolling would cost only registers and code.
+#ifdef __CUDA_ARCH__
+#define POLYHEAP_DETAIL_ROLLED _Pragma("unroll 1")
+#else
+#define POLYHEAP_DETAIL_ROLLED
 #endif
 
 // An instance for a type of an unnamed namespace is per image already, and nvcc remarks on that.
