@@ -231,8 +231,8 @@ DEVICE_TEST(ObjectVector, RandomCallsMatchAStdVector) {
     for (int call = 0; call < 150; ++call) {
       both.make_random_call();
       // Comparing synchronises, so leave some calls to follow each other without it.
-      if (call % 3 == 2)
-        ASSERT_NO_FATAL_FAILURE(both.assert_equal()) << "seed " << seed << ", call " << call;
+      if (call % 3 != 2) continue;
+      ASSERT_NO_FATAL_FAILURE(both.assert_equal()) << "seed " << seed << ", call " << call;
     }
     heap.verify();
   }
