@@ -21,4 +21,4 @@ target_compile_options(polyheap_planted_bug PRIVATE -O1)
 target_link_libraries(polyheap_planted_bug PRIVATE polyheap_cpu_headers polyheap_cli11)
 
 add_test(NAME cpu.planted_bug COMMAND polyheap_planted_bug ${stress_arguments})
-set_tests_properties(cpu.planted_bug PROPERTIES LABELS cpu WILL_FAIL ON)
+set_tests_properties(cpu.planted_bug PROPERTIES LABELS cpu PASS_REGULAR_EXPRESSION "FAILED: ")
