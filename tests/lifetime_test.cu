@@ -27,7 +27,7 @@ DEVICE_TEST(Lifetime, BuiltCalledAndDestroyedInThreeFiles) {
 struct ForceLaw : Counted {
   double strength = 2;
 
-  POLYHEAP_FN virtual ~ForceLaw() {}  // NOLINT(modernize-use-equals-default): as in Shape
+  POLYHEAP_FN virtual ~ForceLaw() {}
   [[nodiscard]] POLYHEAP_FN virtual double at(double distance) const = 0;
 };
 

@@ -1,22 +1,20 @@
-// The body of both libraries. It is static, so that each has its own.
+// The body of both libraries. The functions are static, so that each library has its own.
 #pragma once
-
-#include "libraries.hpp"
 
 #include <cuda/std/functional>
 
+#include "libraries.hpp"
+
 namespace images {
 
-static library entry_points() {
-  return {
-      .add = [](numbers& to, int value) { to.emplace_back<Literal>(value); },
-      .sum =
-          [](numbers const& of) {
-            return polyheap::transform_reduce(of, 0, cuda::std::plus<>{}, ValueOf{});
-          },
-      .make = [](int value) -> number { return polyheap::make_device_object<Literal>(value); },
-      .read = [](number const& one) { return one.read<int>(ValueOf{}); },
-  };
+static void add(numbers& to, int value) { to.emplace_back<Literal>(value); }
+
+static int sum(numbers const& of) {
+  return polyheap::transform_reduce(of, 0, cuda::std::plus<>{}, ValueOf{});
 }
+
+static number make(int value) { return polyheap::make_device_object<Literal>(value); }
+
+static int read(number const& one) { return one.read<int>(ValueOf{}); }
 
 }  // namespace images

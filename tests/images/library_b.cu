@@ -1,3 +1,3 @@
 #include "entry_points.hpp"
 
-images::library images::library_b() { return entry_points(); }
+images::library images::library_b() { return {add, sum, make, read}; }

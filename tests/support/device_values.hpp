@@ -51,7 +51,6 @@ struct counter_ref {
   std::int64_t* word;
 
   // Returns the value before. It is relaxed, so that it hides no race from ThreadSanitizer.
-  // NOLINTNEXTLINE(modernize-use-nodiscard): most callers only count
   POLYHEAP_FN std::int64_t add(std::int64_t amount = 1) const {
     return cuda::atomic_ref<std::int64_t, cuda::thread_scope_device>(*word).fetch_add(
         amount, cuda::std::memory_order_relaxed);

@@ -28,7 +28,7 @@ struct alignas(Alignment) Padded : Shape {
 struct Labelled {
   std::int64_t text = 7;
 
-  POLYHEAP_FN virtual ~Labelled() {}  // NOLINT(modernize-use-equals-default): as in Shape
+  POLYHEAP_FN virtual ~Labelled() {}
   [[nodiscard]] POLYHEAP_FN virtual std::int64_t label() const { return text; }
 };
 

@@ -12,7 +12,7 @@ struct Shape : Counted {
   Shape() = default;
   Shape(Shape const&) = delete;
   Shape& operator=(Shape const&) = delete;
-  POLYHEAP_FN virtual ~Shape() {}  // NOLINT(modernize-use-equals-default)
+  POLYHEAP_FN virtual ~Shape() {}
 
   [[nodiscard]] POLYHEAP_FN virtual int area() const = 0;
 
