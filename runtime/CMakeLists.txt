@@ -3,11 +3,16 @@ file(GLOB portable_sources CONFIGURE_DEPENDS *.cu)
 
 function(add_runtime back_end platform_source)
   set(library polyheap_${back_end})
-  _polyheap_sources_for(sources ${library} ${back_end} ${portable_sources}
-    "${CMAKE_CURRENT_SOURCE_DIR}/${platform_source}")
+
+  # Parsing CCCL takes most of a file's compile time, so all the files are compiled as one.
+  set(includes ${portable_sources} "${CMAKE_CURRENT_SOURCE_DIR}/${platform_source}")
+  list(JOIN includes "\"\n#include \"" includes)
+  cmake_path(GET platform_source EXTENSION extension)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${library}${extension}")
+  file(CONFIGURE OUTPUT "${source}" CONTENT "#include \"@includes@\"\n" @ONLY)
 
   # The objects are a target of their own so that they escape the library's -rdc=true.
-  add_library(${library}_objects OBJECT ${sources})
+  add_library(${library}_objects OBJECT "${source}")
   target_compile_definitions(${library}_objects PRIVATE POLYHEAP_DETAIL_RUNTIME)
   target_link_libraries(${library}_objects PRIVATE ${library}_headers)
   set_target_properties(${library}_objects PROPERTIES
