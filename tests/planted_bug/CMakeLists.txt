@@ -12,11 +12,11 @@ endif()
 file(CONFIGURE OUTPUT "include/${header}" CONTENT "@patched@" @ONLY)
 
 # The runtime is compiled again, so that no correct copy of an inline function can win at link time.
-get_target_property(runtime_sources polyheap_cpu_objects SOURCES)
+get_target_property(runtime_source polyheap_cpu_objects SOURCES)
 _polyheap_sources_for(sources polyheap_planted_bug cpu ../stress/stress.cu)
-add_executable(polyheap_planted_bug ${sources} ${runtime_sources})
+add_executable(polyheap_planted_bug ${sources} ${runtime_source})
 target_include_directories(polyheap_planted_bug BEFORE PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include")
-target_compile_definitions(polyheap_planted_bug PRIVATE POLYHEAP_DETAIL_RUNTIME)
+set_source_files_properties(${runtime_source} PROPERTIES COMPILE_DEFINITIONS POLYHEAP_DETAIL_RUNTIME)
 target_compile_options(polyheap_planted_bug PRIVATE -O1)
 target_link_libraries(polyheap_planted_bug PRIVATE polyheap_cpu_headers polyheap_cli11)
 
