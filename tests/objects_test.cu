@@ -176,7 +176,7 @@ DEVICE_TEST(Cast, VisitFallsBackToTheBase) {
 }
 
 template <std::size_t Bytes, std::size_t Alignment = alignof(Shape)>
-struct Legacy : ph::heap_allocated, Padded<Bytes, Alignment> {
+struct Legacy final : ph::heap_allocated, Padded<Bytes, Alignment> {
   POLYHEAP_FN explicit Legacy(int area = 1) : Padded<Bytes, Alignment>(area) {}
 };
 
