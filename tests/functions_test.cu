@@ -140,13 +140,15 @@ DEVICE_TEST(Function, MadeInOneKernelIsCalledInAnother) {
               ElementsAre(11, 40, 10));
 }
 
-struct alignas(32) Digits {
+struct Digits {
   std::int64_t values[4];
 };
 
+struct alignas(32) AlignedDigits : Digits {};
+
 DEVICE_TEST(Function, CapturesMayFillItAndBeOverAligned) {
   Digits const low{{1, 2, 3, 4}};
-  Digits const high{{5, 6, 7, 8}};
+  AlignedDigits const high{{{5, 6, 7, 8}}};
   ph::function<std::int64_t(std::size_t)> const full = [low]
       POLYHEAP_FN(std::size_t i) { return low.values[i]; };
   ph::function<std::int64_t(std::size_t), 64> const large = [low, high]

@@ -132,6 +132,7 @@ void declare(CLI::App& app, Options& options) {
       ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40));
   app.add_option("--slab", options.slabs,
                  "A slab's thickness in cm and its density; repeat it for each")
+      ->default_str("four slabs")
       ->check(CLI::Range(0.F, 1000.F));
   app.add_option("--processes", options.processes,
                  "What collisions do; absorb alone is a pure absorber")

@@ -13,7 +13,7 @@ template <size_t Bytes>
 struct captures {
   u64 words[Bytes > 8 ? (Bytes + 7) / 8 : 1];
 
-  // On nvcc's host side a lambda is its captures and then a pointer, which may not fit.
+  // What follows the captures need not fit.
   template <class F>
   POLYHEAP_DETAIL_INLINE void store(F const& target) {
     cuda::std::memcpy(words, static_cast<void const*>(&target), lesser(sizeof(F), sizeof(words)));
@@ -35,7 +35,7 @@ struct closure {
   // The checks are here because only the kernel's pass sees a lambda's true type.
   POLYHEAP_DEVICE static R call(Args... args, captures_parameter<Bytes> stored,
                                 signature_tag<7> /*tag*/) {
-    static_assert(!kernel_pass || sizeof(F) <= Bytes,
+    static_assert(!kernel_pass || capture_bytes<F>() <= Bytes,
                   "polyheap: this capture is too large for the ph::function. Capture less, or give "
                   "it more room, as in ph::function<Signature, 64>.");
     static_assert(!kernel_pass || cuda::std::is_trivially_copyable_v<F>,

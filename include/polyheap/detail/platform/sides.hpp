@@ -43,6 +43,16 @@ POLYHEAP_FN constexpr bool is_unmarked_lambda() {
 #endif
 }
 
+// The bytes at the start of an F that matter. nvcc ends a host-and-device lambda with a pointer
+// that only the host uses.
+template <class F>
+POLYHEAP_FN constexpr size_t capture_bytes() {
+#ifdef __NVCC__
+  if (__nv_is_extended_host_device_lambda_closure_type(F)) return sizeof(F) - sizeof(void*);
+#endif
+  return sizeof(F);
+}
+
 // Whether this is the address of a function that only the host can call.
 inline bool is_host_only([[maybe_unused]] void const* function) {
 #if POLYHEAP_CUDA
