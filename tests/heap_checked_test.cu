@@ -54,11 +54,8 @@ DEVICE_TEST(HeapChecked, AnOverrunOfALiveObjectIsFoundByVerify) {
   ph::heap heap = checked_heap();
   Square* const square = create_square(heap);
   char* const end = reinterpret_cast<char*>(square + 1);
-  char const guard = read_byte(end);
   write_byte(end);
   EXPECT_TRUE(throws<ph::heap_corruption>([&] { heap.verify(); }, "Square"));
-
-  write_byte(end, guard);
   destroy_one(square);
   expect_empty(heap);
 }
@@ -68,10 +65,8 @@ DEVICE_TEST(HeapChecked, AWriteAfterFreeIsFoundByVerify) {
     ph::heap heap = checked_heap();
     char* const block = allocate_one(heap, bytes);
     free_one(block);
-    char const poison = read_byte(block);
     write_byte(block);
     EXPECT_TRUE(throws<ph::heap_corruption>([&] { heap.verify(); }, "after")) << bytes;
-    write_byte(block, poison);
     expect_empty(heap);
   }
 }

@@ -36,14 +36,14 @@ struct Setting {
   char const* name;
   bool tight;
   bool checked;
-  uint64_t slowness;  // a long run gives the setting this many times fewer operations
+  uint64_t most_operations;  // in one trial, so that the slow settings do not dominate a long run
 };
 
 constexpr Setting settings[] = {
-    {"roomy", false, false, 1},
-    {"tight", true, false, 256},
-    {"roomy, checked", false, true, 64},
-    {"tight, checked", true, true, 2048},
+    {"roomy", false, false, 5'000'000'000},
+    {"tight", true, false, 4'000'000},
+    {"roomy, checked", false, true, 20'000'000},
+    {"tight, checked", true, true, 100'000},
 };
 
 void require(bool holds, std::string const& otherwise) {
@@ -170,10 +170,10 @@ void run(uint64_t operations, uint64_t seed) {
   auto const done = [&] { return total.allocations + total.frees; };
   for (uint64_t trial = 0; trial < std::size(settings) || done() < operations; ++trial) {
     Setting const& setting = settings[trial % std::size(settings)];
-    uint64_t const share = std::min(operations / 4, uint64_t{1} << 32);
-    uint64_t const least = std::min(share / 2, uint64_t{1} << 19);
-    Tally const result =
-        Trial(setting, std::max(share / setting.slowness, least), mix(seed) + phases * trial).run();
+    uint64_t const left = operations - std::min(operations, done());
+    uint64_t const share =
+        std::min({operations / 2, std::max(left, operations / 10), setting.most_operations});
+    Tally const result = Trial(setting, share, mix(seed) + phases * trial).run();
     result.add_to(total);
     std::chrono::duration<double> const elapsed = clock::now() - start;
     std::cout << std::fixed << std::setprecision(1) << std::setw(6) << elapsed.count() << " s "
