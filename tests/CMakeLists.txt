@@ -72,5 +72,12 @@ endif()
 if(POLYHEAP_ENABLE_CUDA)
   add_subdirectory(nvrtc)
 endif()
+
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME docs.how_do_i COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/how_do_i_test.py")
+  set_tests_properties(docs.how_do_i PROPERTIES LABELS build)
+endif()
+
 add_subdirectory(compile_errors)
 add_subdirectory(package)
