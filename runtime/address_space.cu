@@ -8,12 +8,16 @@
 namespace polyheap::detail {
 
 size_t address_space::metadata_for(u32 pages) noexcept {
-  return align_up<size_t>(sizeof(heap_state) + divide_up(pages, group_pages) * sizeof(page_group), address_granule);
+  return align_up<size_t>(sizeof(heap_state) + divide_up(pages, group_pages) * sizeof(page_group),
+                          address_granule);
 }
 
-size_t address_space::granules_for(u32 pages) noexcept { return align_up<size_t>(size_t{pages} * page_bytes, address_granule); }
+size_t address_space::granules_for(u32 pages) noexcept {
+  return align_up<size_t>(size_t{pages} * page_bytes, address_granule);
+}
 
-address_space::address_space(u32 least_pages, u32 max_pages, stream_ref stream) : max_pages_(max_pages) {
+address_space::address_space(u32 least_pages, u32 max_pages, stream_ref stream)
+    : max_pages_(max_pages) {
   for (;; max_pages_ = std::max(max_pages_ / 2, least_pages)) {
     size_t const below = metadata_for(max_pages_);
     if (char* const first = reserve_addresses(below + granules_for(max_pages_))) {
@@ -23,7 +27,8 @@ address_space::address_space(u32 least_pages, u32 max_pages, stream_ref stream) 
       throw out_of_memory("polyheap: the device has no memory left for a new heap.");
     }
     if (max_pages_ == least_pages) {
-      throw out_of_memory("polyheap: there is no free address range for a heap of " + spell_bytes(u64{least_pages} * page_bytes) + ".");
+      throw out_of_memory("polyheap: there is no free address range for a heap of " +
+                          spell_bytes(u64{least_pages} * page_bytes) + ".");
     }
   }
 }
@@ -56,8 +61,10 @@ page_span address_space::map_chunk(u32 from, u32 pages, stream_ref stream) {
   u32 const end = next != chunks_.end() ? next->first : max_pages_;
   if (first >= end) return {};
 
-  for (pages = std::min(align_up(std::min(pages, most_chunk_pages), granule_pages), end - first);; pages = align_up(pages / 2, granule_pages)) {
-    device_is_full_ = !map_metadata(first + pages, stream) || !map_memory(base_ + size_t{first} * page_bytes, granules_for(pages));
+  for (pages = std::min(align_up(std::min(pages, most_chunk_pages), granule_pages), end - first);;
+       pages = align_up(pages / 2, granule_pages)) {
+    device_is_full_ = !map_metadata(first + pages, stream) ||
+                      !map_memory(base_ + size_t{first} * page_bytes, granules_for(pages));
     if (!device_is_full_) break;
     if (pages <= granule_pages) return {};
   }

@@ -35,8 +35,12 @@ void close_batch() noexcept {
   if (--open_scopes == 0) without_throwing(flush_batch);
 }
 
-void enqueue_emplace(batch_target target, placement where, uintptr_t thunk, std::span<std::byte const> arguments) {
-  if (pending != nullptr && (pending->target != target || pending->emplaces.size() * sizeof(queued_emplace) + pending->arguments.size() > most_queued_bytes)) {
+void enqueue_emplace(batch_target target, placement where, uintptr_t thunk,
+                     std::span<std::byte const> arguments) {
+  if (pending != nullptr &&
+      (pending->target != target ||
+       pending->emplaces.size() * sizeof(queued_emplace) + pending->arguments.size() >
+           most_queued_bytes)) {
     flush_batch();
   }
   if (pending == nullptr) {
@@ -46,7 +50,8 @@ void enqueue_emplace(batch_target target, placement where, uintptr_t thunk, std:
   size_t const offset = align_up(pending->arguments.size(), argument_alignment);
   pending->arguments.resize(offset);
   pending->arguments.insert(pending->arguments.end(), arguments.begin(), arguments.end());
-  bool const in_turn = device_context::current().names_heap_memory(arguments.data(), arguments.size());
+  bool const in_turn =
+      device_context::current().names_heap_memory(arguments.data(), arguments.size());
   pending->emplaces.push_back({where, thunk, offset, in_turn});
 }
 
@@ -56,13 +61,16 @@ void flush_batch() {
   trace_scope const trace("batch");
   device_scope const scope(target.device);
   refuse_capture(target.stream, "a batch of emplaces");
-  size_t const list_bytes = align_up(pending->emplaces.size() * sizeof(queued_emplace), argument_alignment);
+  size_t const list_bytes =
+      align_up(pending->emplaces.size() * sizeof(queued_emplace), argument_alignment);
   device_buffer const on_device(list_bytes + pending->arguments.size(), 1);
 
   std::unique_ptr<batch_queue> const queue(std::exchange(pending, nullptr));
   for (queued_emplace& each : queue->emplaces) each.arguments += list_bytes;
-  copy_bytes(on_device.as<char>(), queue->emplaces.data(), queue->emplaces.size() * sizeof(queued_emplace), target.stream);
-  copy_bytes(on_device.as<char>() + list_bytes, queue->arguments.data(), queue->arguments.size(), target.stream);
+  copy_bytes(on_device.as<char>(), queue->emplaces.data(),
+             queue->emplaces.size() * sizeof(queued_emplace), target.stream);
+  copy_bytes(on_device.as<char>() + list_bytes, queue->arguments.data(), queue->arguments.size(),
+             target.stream);
   prepare_launch(*target.kernels->home, target.stream, queue->emplaces.size());
   target.kernels->run_batch(target.stream, on_device.as<queued_emplace>(), queue->emplaces.size(),
                             std::ranges::any_of(queue->emplaces, &queued_emplace::in_turn));

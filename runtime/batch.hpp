@@ -14,9 +14,11 @@ struct batch_target {
   friend bool operator==(batch_target const&, batch_target const&) = default;
 };
 
-void enqueue_emplace(batch_target target, placement where, uintptr_t thunk, std::span<std::byte const> arguments);
+void enqueue_emplace(batch_target target, placement where, uintptr_t thunk,
+                     std::span<std::byte const> arguments);
 
-// Names the present queue, or is 0 if there is none. By it a container knows that it has emplaces queued.
+// Names the present queue, or is 0 if there is none. By it a container knows that it has emplaces
+// queued.
 u64 batch_serial() noexcept;
 
 }  // namespace polyheap::detail

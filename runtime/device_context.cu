@@ -45,7 +45,8 @@ device_context& device_context::current() {
   if (slot.load(std::memory_order_acquire) == nullptr) {
     std::scoped_lock const lock(process().contexts_mutex);
     outside_capture const allowed;
-    if (slot.load(std::memory_order_relaxed) == nullptr) slot.store(new device_context(device), std::memory_order_release);
+    if (slot.load(std::memory_order_relaxed) == nullptr)
+      slot.store(new device_context(device), std::memory_order_release);
   }
   return *slot.load(std::memory_order_acquire);
 }
@@ -61,7 +62,8 @@ void device_context::add(heap_core& heap) {
   std::scoped_lock const lock(mutex_);
   auto* const row = std::ranges::find(heaps_, nullptr);
   if (row == heaps_.end()) {
-    throw usage_error("polyheap: a device can have " + std::to_string(max_heaps) + " heaps at once. Let containers share a heap.");
+    throw usage_error("polyheap: a device can have " + std::to_string(max_heaps) +
+                      " heaps at once. Let containers share a heap.");
   }
   *row = &heap;
   rows_used_ = std::max(rows_used_, static_cast<u32>(row - heaps_.begin()) + 1);
@@ -126,7 +128,9 @@ bool device_context::names_heap_memory(std::byte const* bytes, size_t count) {
   for (size_t at = 0; at + sizeof(uintptr_t) <= count; at += sizeof(uintptr_t)) {
     uintptr_t word = 0;
     std::memcpy(&word, bytes + at, sizeof(word));
-    auto const holds_word = [&](heap_core const* each) { return each != nullptr && each->spans(word); };
+    auto const holds_word = [&](heap_core const* each) {
+      return each != nullptr && each->spans(word);
+    };
     if (std::any_of(heaps_.begin(), heaps_.begin() + rows_used_, holds_word)) return true;
   }
   return false;
@@ -147,7 +151,8 @@ device_context::seat::~seat() {
 
 heap& default_heap_of_current_device() {
   static std::mutex mutex;
-  device_context& context = device_context::current();  // starts CUDA, so that it ends after the heap
+  device_context& context =
+      device_context::current();  // starts CUDA, so that it ends after the heap
   std::optional<heap>& slot = default_heap_slot(current_device());
   if (!context.has_default()) {
     std::scoped_lock const lock(mutex);

@@ -23,7 +23,9 @@ public:
   void add(heap_core& heap);
   void remove(heap_core& heap) noexcept;
   void set_default(heap_view heap);
-  [[nodiscard]] bool has_default() const noexcept { return has_default_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool has_default() const noexcept {
+    return has_default_.load(std::memory_order_acquire);
+  }
   void note_growth() noexcept { version_.fetch_add(1, std::memory_order_release); }
 
   void refresh(image& target);

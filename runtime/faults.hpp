@@ -36,7 +36,8 @@ struct heap_limits {
   bool could_not_grow;  // the host tried, so headroom was not the matter
 };
 
-[[noreturn]] void throw_fault(counted_fault const& recorded, heap_limits limits, stream_ref service);
+[[noreturn]] void throw_fault(counted_fault const& recorded, heap_limits limits,
+                              stream_ref service);
 
 // The end of an out_of_memory message: what ran out, and the remedy.
 std::string explain_limit(heap_limits limits);

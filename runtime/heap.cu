@@ -26,15 +26,21 @@ struct free_body {
 std::shared_ptr<heap_core> make_core(heap_options const& options) {
   outside_capture const allowed;
   size_t const memory = device_memory_bytes();
-  size_t const initial = options.initial_bytes.value_or(std::min(default_initial_bytes, options.max_bytes.value_or(memory)));
+  size_t const initial = options.initial_bytes.value_or(
+      std::min(default_initial_bytes, options.max_bytes.value_or(memory)));
   if (options.max_bytes && (*options.max_bytes == 0 || *options.max_bytes < initial)) {
-    throw usage_error("polyheap: heap_options::max_bytes (" + spell_bytes(*options.max_bytes) + ") must be above 0 and at least initial_bytes (" + spell_bytes(initial) + ").");
+    throw usage_error("polyheap: heap_options::max_bytes (" + spell_bytes(*options.max_bytes) +
+                      ") must be above 0 and at least initial_bytes (" + spell_bytes(initial) +
+                      ").");
   }
   if (initial > max_heap_bytes) {
-    throw out_of_memory("polyheap: heap_options::initial_bytes (" + spell_bytes(initial) + ") is above a heap's limit of " + spell_bytes(max_heap_bytes) + ".");
+    throw out_of_memory("polyheap: heap_options::initial_bytes (" + spell_bytes(initial) +
+                        ") is above a heap's limit of " + spell_bytes(max_heap_bytes) + ".");
   }
-  size_t const most = std::max(initial, std::min<size_t>({options.max_bytes.value_or(memory), memory, max_heap_bytes}));
-  return std::make_shared<heap_core>(static_cast<u32>(pages_for(std::max<size_t>(initial, 1))), static_cast<u32>(pages_for(most)), options.checked);
+  size_t const most = std::max(
+      initial, std::min<size_t>({options.max_bytes.value_or(memory), memory, max_heap_bytes}));
+  return std::make_shared<heap_core>(static_cast<u32>(pages_for(std::max<size_t>(initial, 1))),
+                                     static_cast<u32>(pages_for(most)), options.checked);
 }
 
 // Makes the heap's device current, once all the work that it has been given is done.

@@ -15,7 +15,8 @@ constexpr u32 least_headroom_pages = (12U << 20) / page_bytes;
 constexpr u64 most_expected_bytes = u64{1} << 30;
 
 struct start_body {
-  POLYHEAP_DEVICE static void run(heap_view heap, device_state* device, fault* faults, u32* published, u32 max_pages) {
+  POLYHEAP_DEVICE static void run(heap_view heap, device_state* device, fault* faults,
+                                  u32* published, u32 max_pages) {
     heap_state& state = heap.state();
     for_each_index(fixed_bins, [&](size_t index) {
       bin_view const fixed = bin_view::fixed(static_cast<u32>(index));
@@ -41,13 +42,17 @@ struct raise_limit_body {
 
 struct add_pages_body {
   POLYHEAP_DEVICE static void run(heap_view heap, page_span added) {
-    for_each_index(added.pages, [&](size_t i) { return_page(heap, added.first + static_cast<u32>(i), unmapped_tag); });
+    for_each_index(added.pages, [&](size_t i) {
+      return_page(heap, added.first + static_cast<u32>(i), unmapped_tag);
+    });
   }
 };
 
 struct drain_body {
   POLYHEAP_DEVICE static void run(heap_view heap) {
-    for_each_index(quarantine_slots, [&](size_t i) { checked_block::replace_quarantined(heap, static_cast<u32>(i), nullptr); });
+    for_each_index(quarantine_slots, [&](size_t i) {
+      checked_block::replace_quarantined(heap, static_cast<u32>(i), nullptr);
+    });
   }
 };
 
@@ -67,7 +72,8 @@ struct withdraw_chunks_body {
         return;
       }
       atomically(heap.state().mapped_pages).fetch_sub(chunk.pages, relaxed);
-      atomically_with_host(*heap.state().published_used_pages).store(peek(heap.state().used_pages), relaxed);
+      atomically_with_host(*heap.state().published_used_pages)
+          .store(peek(heap.state().used_pages), relaxed);
     });
   }
 };
@@ -78,9 +84,11 @@ heap_core::heap_core(u32 initial_pages, u32 max_pages, bool checked)
     : space_(initial_pages, max_pages, context_.service()),
       view_{reinterpret_cast<uintptr_t>(space_.base()) | (checked ? 1 : 0)},
       initial_pages_(initial_pages) {
-  run_blocks<start_body>(context_.service(), 1, view_, context_.state(), faults_.details(), published_.as<u32>(), space_.max_pages());
+  run_blocks<start_body>(context_.service(), 1, view_, context_.state(), faults_.details(),
+                         published_.as<u32>(), space_.max_pages());
   if (map_pages(0, initial_pages) < initial_pages) {
-    throw out_of_memory("polyheap: the device has no room for a heap of " + spell_bytes(u64{initial_pages} * page_bytes) +
+    throw out_of_memory("polyheap: the device has no room for a heap of " +
+                        spell_bytes(u64{initial_pages} * page_bytes) +
                         ". Lower heap_options::initial_bytes, or free device memory.");
   }
   context_.add(*this);
@@ -102,7 +110,9 @@ void heap_core::report_last_words() {
   if (view_.checked()) {
     inspect_quarantine(*this);
     if (heap_stats const left = collect_stats(*this); left.live_objects != 0) {
-      std::cerr << "polyheap: a checked heap died with " << left.live_objects << " leaked objects:\n" << left;
+      std::cerr << "polyheap: a checked heap died with " << left.live_objects
+                << " leaked objects:\n"
+                << left;
     }
   }
   for (u32 log = 0; log < 2 * fault_kinds; ++log) without_throwing([&] { throw_faults(); });
@@ -114,7 +124,8 @@ size_t heap_core::metadata_bytes() {
 }
 
 heap_table::row heap_core::table_row() const noexcept {
-  return {heap_table::row::range_of(view_, u64{max_pages()} * page_bytes), u64{page_limit()} * page_bytes};
+  return {heap_table::row::range_of(view_, u64{max_pages()} * page_bytes),
+          u64{page_limit()} * page_bytes};
 }
 
 bool heap_core::spans(uintptr_t address) const noexcept {
@@ -137,7 +148,8 @@ u64 heap_core::map_pages(u32 from, u64 pages) {
   stream_ref const service = context_.service();
   u64 added = 0;
   while (added < pages) {
-    page_span const chunk = space_.map_chunk(from, static_cast<u32>(std::min<u64>(pages - added, max_pages())), service);
+    page_span const chunk = space_.map_chunk(
+        from, static_cast<u32>(std::min<u64>(pages - added, max_pages())), service);
     if (chunk.pages == 0) break;
     run_one_thread<raise_limit_body>(service, view_, chunk);
     run_blocks<add_pages_body>(service, blocks_for(chunk.pages), view_, chunk);
@@ -166,7 +178,8 @@ void heap_core::want_free(u64 pages) {
 u32 heap_core::want_run(u64 pages) {
   std::scoped_lock const lock(mutex_);
   std::vector<page_census> const census = take_census(*this);
-  auto const free = static_cast<u32>(std::ranges::count_if(census, [](page_census const& page) { return page.free != 0; }));
+  auto const free = static_cast<u32>(
+      std::ranges::count_if(census, [](page_census const& page) { return page.free != 0; }));
 
   // The first long enough stretch of free and unmapped pages, and how many of it are unmapped.
   u32 first = 0;
@@ -194,12 +207,15 @@ void heap_core::keep_headroom(stream_ref stream, u64 threads) {
   recent_rise_.store(rise, std::memory_order_relaxed);
 
   auto const per_thread = static_cast<u64>(bytes_per_thread_.load(std::memory_order_relaxed));
-  u64 const expected = std::min(std::min(threads, most_expected_bytes) * per_thread, most_expected_bytes);
+  u64 const expected =
+      std::min(std::min(threads, most_expected_bytes) * per_thread, most_expected_bytes);
   u64 const wanted = least_headroom_pages + u64{2} * rise + pages_for(expected);
   if (published_free_pages() < wanted && !is_capturing(stream)) want_free(wanted + wanted / 8);
 }
 
-void heap_core::discount_rise() noexcept { last_used_pages_.store(published_used_pages(), std::memory_order_relaxed); }
+void heap_core::discount_rise() noexcept {
+  last_used_pages_.store(published_used_pages(), std::memory_order_relaxed);
+}
 
 void heap_core::release_idle_memory(stream_ref stream) {
   if (view_.checked()) run_blocks<drain_body>(stream, blocks_for(quarantine_slots), view_);
@@ -214,7 +230,8 @@ void heap_core::trim() {
   std::vector<page_span> idle;
   for (auto const& [first, pages] : space_.chunks()) {
     auto const is_free = [](page_census const& page) { return page.tag == free_tag; };
-    if (first >= initial_pages_ && std::all_of(&census[first], &census[first] + pages, is_free)) idle.push_back({first, pages});
+    if (first >= initial_pages_ && std::all_of(&census[first], &census[first] + pages, is_free))
+      idle.push_back({first, pages});
   }
   recent_rise_ = 0;
   if (idle.empty()) return;
@@ -222,7 +239,8 @@ void heap_core::trim() {
   // Another thread's kernel may have entered a chunk since the census, so the device decides.
   mailbox const verdicts(idle.size() * sizeof(page_span));
   std::ranges::copy(idle, verdicts.as<page_span>());
-  run_blocks<withdraw_chunks_body>(service, blocks_for(idle.size()), view_, verdicts.as<page_span>(), u64{idle.size()});
+  run_blocks<withdraw_chunks_body>(service, blocks_for(idle.size()), view_,
+                                   verdicts.as<page_span>(), u64{idle.size()});
   wait_for(service);
   for (page_span const chunk : std::span(verdicts.as<page_span>(), idle.size())) {
     if (chunk.pages != 0) space_.unmap_chunk(chunk.first);
@@ -237,7 +255,8 @@ heap_limits heap_core::limits(bool could_not_grow) {
 }
 
 void heap_core::throw_no_room(std::string const& request) {
-  throw out_of_memory("polyheap: out of memory. There is no room for " + request + ". " + explain_limit(limits(true)));
+  throw out_of_memory("polyheap: out of memory. There is no room for " + request + ". " +
+                      explain_limit(limits(true)));
 }
 
 void heap_core::throw_faults() {

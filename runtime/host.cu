@@ -50,19 +50,23 @@ void stop_host(char const* message) noexcept {
 }
 
 void throw_device_only(char const* what) {
-  throw usage_error(std::string("polyheap: ") + what +
-                    " needs device memory, and this is host code. Do it inside ph::launch, ph::for_each or a Thrust algorithm, or get a value back with device_object::read or ph::transform_reduce.");
+  throw usage_error(
+      std::string("polyheap: ") + what +
+      " needs device memory, and this is host code. Do it inside ph::launch, ph::for_each or a "
+      "Thrust algorithm, or get a value back with device_object::read or ph::transform_reduce.");
 }
 
 void throw_no_device_memory(size_t count, size_t element_bytes) {
-  throw out_of_memory("polyheap: the device has no room for an array of " + std::to_string(count) + " elements of " +
-                      std::to_string(element_bytes) + " bytes. Free device memory, or trim() a heap.");
+  throw out_of_memory("polyheap: the device has no room for an array of " + std::to_string(count) +
+                      " elements of " + std::to_string(element_bytes) +
+                      " bytes. Free device memory, or trim() a heap.");
 }
 
 void refuse_capture(stream_ref stream, char const* call) {
   if (!is_capturing(stream)) return;
   throw usage_error(std::string("polyheap: ") + call +
-                    " needs the host, so it cannot be captured in a graph. Call it before the capture begins or after it ends.");
+                    " needs the host, so it cannot be captured in a graph. Call it before the "
+                    "capture begins or after it ends.");
 }
 
 }  // namespace polyheap::detail

@@ -6,11 +6,15 @@ namespace polyheap::detail {
 
 void throw_module_mismatch(char const* owner) {
   throw module_mismatch(std::string("polyheap: this ") + owner +
-                        " belongs to another executable or shared library. Its virtual functions were linked there, and calling them from here is unsafe. Use it only through functions of that library, or link both into one image.");
+                        " belongs to another executable or shared library. Its virtual functions "
+                        "were linked there, and calling them from here is unsafe. Use it only "
+                        "through functions of that library, or link both into one image.");
 }
 
 void object_home::admit(image const& caller, char const* call) const {
-  if (!heap) throw usage_error(std::string("polyheap: ") + call + " was called on a device_object that owns nothing.");
+  if (!heap)
+    throw usage_error(std::string("polyheap: ") + call +
+                      " was called on a device_object that owns nothing.");
   if (&caller != builder) throw_module_mismatch("device_object");
 }
 

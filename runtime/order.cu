@@ -22,27 +22,36 @@ struct tile_state {
   u64 loaded;
 };
 
-POLYHEAP_FN selection& selection_of(order_state const& order) { return *reinterpret_cast<selection*>(order.handles + order.capacity); }
-POLYHEAP_DEVICE tile_state* tiles_of(order_state const& order) { return reinterpret_cast<tile_state*>(&selection_of(order) + 1); }
+POLYHEAP_FN selection& selection_of(order_state const& order) {
+  return *reinterpret_cast<selection*>(order.handles + order.capacity);
+}
+POLYHEAP_DEVICE tile_state* tiles_of(order_state const& order) {
+  return reinterpret_cast<tile_state*>(&selection_of(order) + 1);
+}
 POLYHEAP_FN u64 tiles_for(u64 handles) { return divide_up<u64>(handles, tile_handles); }
 
 // The bin of a handle that names one of the vector's own objects. Thrust can store anything there.
 POLYHEAP_DEVICE bin* own_bin(owner_view view, void const* object) {
-  auto const offset = reinterpret_cast<uintptr_t>(object) - reinterpret_cast<uintptr_t>(view.heap.base());
-  if (offset / page_bytes >= atomically_in_block(view.heap.state().page_limit).load(relaxed)) return nullptr;
+  auto const offset =
+      reinterpret_cast<uintptr_t>(object) - reinterpret_cast<uintptr_t>(view.heap.base());
+  if (offset / page_bytes >= glance(view.heap.state().page_limit)) return nullptr;
   page_state const state = view.heap.state_of(view.heap.page_of(object));
-  return state.owned() && view.heap.bin_at(state.tag()).owner == view.owner ? &view.heap.bin_at(state.tag()) : nullptr;
+  return state.owned() && view.heap.bin_at(state.tag()).owner == view.owner
+             ? &view.heap.bin_at(state.tag())
+             : nullptr;
 }
 
 // Whether the filter keeps a handle, which it may also change.
-POLYHEAP_DEVICE bool passes(owner_view view, handle_filter const& filter, u64 index, void*& object) {
+POLYHEAP_DEVICE bool passes(owner_view view, handle_filter const& filter, u64 index,
+                            void*& object) {
   using rule = handle_filter::rule;
   if (filter.keeps == rule::outside_range) return index < filter.first || index >= filter.last;
   if (filter.keeps == rule::not_null_from) return index < filter.first || object != nullptr;
   bin const* const home = own_bin(view, object);
   if (home == nullptr) return filter.keeps == rule::not_retired;
   slot_bits const slot = slot_place::of(view.heap, object, *home).slot;
-  if (filter.keeps == rule::not_retired) return (retired_of(view.heap, slot, home->capacity).load(relaxed) & slot.bits) == 0;
+  if (filter.keeps == rule::not_retired)
+    return (retired_of(view.heap, slot, home->capacity).load(relaxed) & slot.bits) == 0;
   object = slot.address(view.heap, home->slot_bytes);
   return home->type == filter.type;
 }
@@ -52,7 +61,8 @@ struct count_tiles_body {
     order_state const order = view.owner->counts.order;
     for (u64 tile = warp_index(); tile < tiles_for(order.size); tile += warp_count()) {
       u32 kept = 0;
-      for (u64 i = tile * tile_handles + lane_group::lane(); i < lesser(order.size, (tile + 1) * tile_handles); i += warp_lanes) {
+      for (u64 i = tile * tile_handles + lane_group::lane();
+           i < lesser(order.size, (tile + 1) * tile_handles); i += warp_lanes) {
         void* object = order.handles[i];
         kept += passes(view, filter, i, object) ? 1 : 0;
       }
@@ -79,7 +89,8 @@ struct scan_tiles_body {
     sync_block();
     offset -= own;
     for (u32 warp = 0; warp < warp_in_block(); ++warp) offset += warp_totals[warp];
-    for (u64 tile = first; tile < end; ++tile) offset += cuda::std::exchange(tiles[tile].offset, offset);
+    for (u64 tile = first; tile < end; ++tile)
+      offset += cuda::std::exchange(tiles[tile].offset, offset);
 
     if (thread_in_block() != block_threads - 1) return;
     selection_of(order) = {order.size, offset, 0};
@@ -113,14 +124,16 @@ struct move_tiles_body {
       warp.sync();
       if (copy == nullptr && lane == 0) {
         atomically(tiles[tile].loaded).store(1, release);
-        for (u64 earlier = offset / tile_handles; earlier < lesser(tile, offset / tile_handles + 2); ++earlier) {
+        for (u64 earlier = offset / tile_handles; earlier < lesser(tile, offset / tile_handles + 2);
+             ++earlier) {
           while (atomically(tiles[earlier].loaded).load(acquire) == 0) pause();
         }
       }
       warp.sync();
       for (u32 row = 0; row < tile_rows; ++row) {
         lane_group const keepers{warp.ballot(kept[row])};
-        if (kept[row]) (copy != nullptr ? copy : order.handles)[offset + keepers.rank()] = objects[row];
+        if (kept[row])
+          (copy != nullptr ? copy : order.handles)[offset + keepers.rank()] = objects[row];
         offset += keepers.size();
       }
     }
@@ -132,7 +145,9 @@ struct retire_all_body {
     atomically(view.owner->changed[0]).store(1, relaxed);
     for_each_part(view, view.owner->counts.entries, [&](page_part part) {
       for_each_word(part, [&](u32 word, bool present) {
-        if (present) page_marks(view.heap, part.page, part.home->capacity).retired[word] = visible_bits(view.heap, part, word, true);
+        if (present)
+          page_marks(view.heap, part.page, part.home->capacity).retired[word] =
+              visible_bits(view.heap, part, word, true);
       });
     });
   }
@@ -146,21 +161,25 @@ struct spare_named_body {
       if (home == nullptr) return;
       slot_bits const slot = slot_place::of(view.heap, order.handles[i], *home).slot;
       word_peers const peers = peers_of(view.heap, slot);
-      if (peers.lanes.leads()) retired_of(view.heap, slot, home->capacity).fetch_and(~peers.bits, relaxed);
+      if (peers.lanes.leads())
+        retired_of(view.heap, slot, home->capacity).fetch_and(~peers.bits, relaxed);
     });
   }
 };
 
 }  // namespace
 
-order::order(owner_view view, stream_ref stream, stream_ref service) : view_(view), stream_(service) {
+order::order(owner_view view, stream_ref stream, stream_ref service)
+    : view_(view), stream_(service) {
   set_capacity(0);
   stream_ = stream;
 }
 
 void order::set_capacity(u64 capacity) {
   if (capacity > max_heap_bytes / sizeof(void*)) throw_no_device_memory(capacity, sizeof(void*));
-  device_buffer larger(capacity + (sizeof(selection) + tiles_for(capacity) * sizeof(tile_state)) / sizeof(void*), sizeof(void*));
+  device_buffer larger(
+      capacity + (sizeof(selection) + tiles_for(capacity) * sizeof(tile_state)) / sizeof(void*),
+      sizeof(void*));
   order_state& on_device = view_.owner->counts.order;
   copy_bytes(larger.as<void>(), handles(), capacity_ * sizeof(void*), stream_);
   write_to_device(&on_device.handles, larger.as<void*>(), stream_);
@@ -175,7 +194,9 @@ void order::hold(u64 count) {
 }
 
 u32 order::blocks() const {
-  return is_capturing(stream_) ? resident_blocks() : std::min(blocks_for(tiles_for(capacity_) * warp_lanes), resident_blocks());
+  return is_capturing(stream_)
+             ? resident_blocks()
+             : std::min(blocks_for(tiles_for(capacity_) * warp_lanes), resident_blocks());
 }
 
 void order::count(handle_filter filter, bool in_place) {
@@ -201,7 +222,8 @@ handle_buffer order::select(type_record const* type) {
 
 void order::retire_unnamed(u32 blocks) {
   run_blocks<retire_all_body>(stream_, blocks, view_);
-  run_blocks<spare_named_body>(stream_, std::min(blocks_for(capacity_), 4 * resident_blocks()), view_);
+  run_blocks<spare_named_body>(stream_, std::min(blocks_for(capacity_), 4 * resident_blocks()),
+                               view_);
 }
 
 }  // namespace polyheap::detail

@@ -8,8 +8,10 @@ namespace polyheap::detail {
 namespace {
 
 POLYHEAP_DEVICE bin_view find_bin_of(owner_view view, element_type type) {
-  u32 const slot_bytes = typed_slot_bytes(type.record->bytes, type.record->alignment, view.heap.guarded());
-  return find_bin({view.heap, view.owner, type.record}, slot_bytes, typed_capacity(slot_bytes), type.base_offset);
+  u32 const slot_bytes =
+      typed_slot_bytes(type.record->bytes, type.record->alignment, view.heap.guarded());
+  return find_bin({view.heap, view.owner, type.record}, slot_bytes, typed_capacity(slot_bytes),
+                  type.base_offset);
 }
 
 // Calls `f(part, word, present)` as for_each_word() does, over all pages of the type.
@@ -37,15 +39,21 @@ struct tally_body {
 
 // Counts the first tally down to 0.
 struct list_body {
-  POLYHEAP_DEVICE static void run(owner_view view, type_record const* type, void** handles, u64 count) {
+  POLYHEAP_DEVICE static void run(owner_view view, type_record const* type, void** handles,
+                                  u64 count) {
     for_each_word_of(view, type, [&](page_part part, u32 word, bool present) {
       u32 const bits = visible_bits(view.heap, part, word, present);
       u32 const objects = warp_sum(count_bits(bits));
       if (objects == 0) return;
-      u64 left = lane_group::lane() == 0 ? atomically(view.owner->tallies[0]).fetch_sub(objects, relaxed) : 0;
+      u64 left = lane_group::lane() == 0
+                     ? atomically(view.owner->tallies[0]).fetch_sub(objects, relaxed)
+                     : 0;
       lane_group::warp().fetch(left, 0);
-      char* const first = view.heap.page_start(part.page) + (type != nullptr ? 0 : part.home->base_offset);
-      for_each_set_bit(word, bits, [&](u32 index, u32 rank) { handles[count - left + rank] = first + size_t{index} * part.home->slot_bytes; });
+      char* const first =
+          view.heap.page_start(part.page) + (type != nullptr ? 0 : part.home->base_offset);
+      for_each_set_bit(word, bits, [&](u32 index, u32 rank) {
+        handles[count - left + rank] = first + size_t{index} * part.home->slot_bytes;
+      });
     });
   }
 };
@@ -68,7 +76,8 @@ struct open_pages_body {
     heap_view const heap = view.heap;
     for_each_index(pages, [&](size_t i) {
       for (bool opened = false; !opened;) {
-        u32 const page = claim_free_page(heap, peek(heap.state().page_limit), page_state::tagged(busy_tag), static_cast<u32>(i));
+        u32 const page = claim_free_page(heap, peek(heap.state().page_limit),
+                                         page_state::tagged(busy_tag), static_cast<u32>(i));
         if (page == no_page) return;
         opened = open_typed_page(heap, tag, page, 0);
         finish_claim(heap, page);
@@ -87,7 +96,8 @@ struct take_slots_body {
       bin_view home = find_bin_of(view, type);
       if (home.tag == 0) return;
       home.spread = 1;
-      if (slot_bits const slot = take_slot_or_drain(view.heap, home); slot.bits != 0) slots[i] = slot.address(view.heap, home.slot_bytes);
+      if (slot_bits const slot = take_slot_or_drain(view.heap, home); slot.bits != 0)
+        slots[i] = slot.address(view.heap, home.slot_bytes);
     });
   }
 };
@@ -96,7 +106,8 @@ struct return_slots_body {
   POLYHEAP_DEVICE static void run(heap_view heap, char** slots, u64 count) {
     for_each_index(count, [&](size_t i) {
       u32 const tag = heap.state_of(heap.page_of(slots[i])).tag();
-      return_slot(heap, slot_place::of(heap, slots[i], heap.bin_at(tag)).slot, page_terms::of(heap, tag));
+      return_slot(heap, slot_place::of(heap, slots[i], heap.bin_at(tag)).slot,
+                  page_terms::of(heap, tag));
     });
   }
 };
@@ -136,13 +147,15 @@ u32 owned_pages::keep_pages(element_type type, u32 pages) const {
   };
   auto const [lacking, tag] = survey();
   if (lacking == 0 || tag == 0) return static_cast<u32>(lacking);
-  run_blocks<open_pages_body>(stream, std::min(blocks_for(lacking), 8U), view, static_cast<u32>(tag), static_cast<u32>(lacking));
+  run_blocks<open_pages_body>(stream, std::min(blocks_for(lacking), 8U), view,
+                              static_cast<u32>(tag), static_cast<u32>(lacking));
   return static_cast<u32>(survey()[0]);
 }
 
 std::vector<char*> owned_pages::take_slots(element_type type, u32 count) const {
   mailbox const taken(count * sizeof(char*));
-  run_blocks<take_slots_body>(stream, std::min(blocks_for(count), 8U), view, type, taken.as<char*>(), count);
+  run_blocks<take_slots_body>(stream, std::min(blocks_for(count), 8U), view, type,
+                              taken.as<char*>(), count);
   wait_for(stream);
   std::vector<char*> slots(taken.as<char*>(), taken.as<char*>() + count);
   std::erase(slots, nullptr);
@@ -154,7 +167,8 @@ void owned_pages::return_slots(std::vector<char*> const& slots) const {
   if (slots.empty()) return;
   mailbox const list(slots.size() * sizeof(char*));
   std::ranges::copy(slots, list.as<char*>());
-  run_blocks<return_slots_body>(stream, blocks_for(slots.size()), view.heap, list.as<char*>(), u64{slots.size()});
+  run_blocks<return_slots_body>(stream, blocks_for(slots.size()), view.heap, list.as<char*>(),
+                                u64{slots.size()});
   wait_for(stream);
 }
 

@@ -14,8 +14,10 @@ namespace {
 
 POLYHEAP_DEVICE page_census count_page(heap_view heap, u32 page) {
   page_state const seen = heap.state_of(page);
-  if (seen.tag() == run_head_tag || seen.tag() == run_tail_tag) return {nullptr, seen.tag(), seen.tag() == run_head_tag ? 1U : 0U, page_bytes, 0};
-  if (!seen.in_bin() || seen.used() == 0) return {nullptr, seen.tag(), 0, 0, seen.tag() == free_tag || seen.reclaimable() ? 1U : 0U};
+  if (seen.tag() == run_head_tag || seen.tag() == run_tail_tag)
+    return {nullptr, seen.tag(), seen.tag() == run_head_tag ? 1U : 0U, page_bytes, 0};
+  if (!seen.in_bin() || seen.used() == 0)
+    return {nullptr, seen.tag(), 0, 0, seen.tag() == free_tag || seen.reclaimable() ? 1U : 0U};
 
   page_pin const pin(heap, page);
   page_census result{nullptr, pin.state().tag(), 0, 0, 0};
@@ -24,19 +26,22 @@ POLYHEAP_DEVICE page_census count_page(heap_view heap, u32 page) {
   for (u32 word = 0; word < words_for(home.capacity); ++word) {
     if (home.typed()) {
       page_marks const marks(heap, page, home.capacity);
-      result.live += count_bits(page_marks::alive(peek(marks.life[word])) | peek(marks.retired[word]));
+      result.live +=
+          count_bits(page_marks::alive(peek(marks.life[word])) | peek(marks.retired[word]));
     } else if (home.kind == bin_kind::raw) {
       result.live += count_bits(peek(heap.taken(page)[word]));
     }
   }
   result.type = home.type;
-  if (!home.typed()) result.live_bytes = result.live * (home.slot_bytes - (heap.guarded() ? guard_bytes : 0));
+  if (!home.typed())
+    result.live_bytes = result.live * (home.slot_bytes - (heap.guarded() ? guard_bytes : 0));
   return result;
 }
 
 struct census_body {
   POLYHEAP_DEVICE static void run(heap_view heap, u32 limit, page_census* pages) {
-    for_each_index(limit, [&](size_t page) { pages[page] = count_page(heap, static_cast<u32>(page)); });
+    for_each_index(limit,
+                   [&](size_t page) { pages[page] = count_page(heap, static_cast<u32>(page)); });
   }
 };
 
@@ -62,7 +67,8 @@ std::array<u64, 2> walk_quarantine(heap_core& core, bool inspect) {
   stream_ref const service = core.context().service();
   device_buffer const totals(2, sizeof(u64));
   zero_bytes(totals.as<u64>(), totals.bytes(), service);
-  run_blocks<quarantine_body>(service, blocks_for(quarantine_slots), core.view(), inspect, totals.as<u64>());
+  run_blocks<quarantine_body>(service, blocks_for(quarantine_slots), core.view(), inspect,
+                              totals.as<u64>());
   return read_from_device(totals.as<std::array<u64, 2>>(), service);
 }
 
@@ -124,14 +130,18 @@ std::ostream& operator<<(std::ostream& out, heap_stats const& stats) {
   std::size_t width = 12;
   for (type_stats const& type : stats.by_type) width = std::max(width, type.name.size());
   std::ostringstream table;
-  auto const row = [&](std::string const& name, std::string const& objects, std::string const& bytes) {
-    table << std::left << std::setw(static_cast<int>(width)) << name << std::right << std::setw(14) << objects << std::setw(14) << bytes << '\n';
+  auto const row = [&](std::string const& name, std::string const& objects,
+                       std::string const& bytes) {
+    table << std::left << std::setw(static_cast<int>(width)) << name << std::right << std::setw(14)
+          << objects << std::setw(14) << bytes << '\n';
   };
   row("type", "live objects", "live bytes");
-  for (type_stats const& type : stats.by_type) row(type.name, std::to_string(type.live_objects), spell_bytes(type.live_bytes));
+  for (type_stats const& type : stats.by_type)
+    row(type.name, std::to_string(type.live_objects), spell_bytes(type.live_bytes));
   row("total", std::to_string(stats.live_objects), spell_bytes(stats.live_bytes));
-  table << spell_bytes(stats.mapped_bytes) << " mapped, of at most " << spell_bytes(stats.max_bytes) << "; " << spell_bytes(stats.free_bytes)
-        << " in free pages; " << spell_bytes(stats.metadata_bytes) << " of metadata\n";
+  table << spell_bytes(stats.mapped_bytes) << " mapped, of at most " << spell_bytes(stats.max_bytes)
+        << "; " << spell_bytes(stats.free_bytes) << " in free pages; "
+        << spell_bytes(stats.metadata_bytes) << " of metadata\n";
   return out << table.str();
 }
 

@@ -13,7 +13,10 @@ size_t state_bytes(heap_core const& heap) {
 }  // namespace
 
 store::impl::impl(std::shared_ptr<heap_core> source, stream_ref on, bin_kind kind)
-    : heap(std::move(source)), stream(on), state(state_bytes(*heap), 1), view{heap->view(), state.as<owner_state>()} {
+    : heap(std::move(source)),
+      stream(on),
+      state(state_bytes(*heap), 1),
+      view{heap->view(), state.as<owner_state>()} {
   outside_capture const allowed;
   stream_ref const service = heap->context().service();
   zero_bytes(view.owner, state.bytes(), service);
@@ -26,11 +29,9 @@ store::impl::impl(std::shared_ptr<heap_core> source, stream_ref on, bin_kind kin
 u32 store::impl::blocks(bool may_have_grown) const {
   constexpr u32 most_per_page = max_page_words / block_warps;
   u32 const resident = resident_blocks();
-  u64 const filling = may_have_grown ? resident : std::clamp<u64>(known_entries * most_per_page, 1, resident);
-#ifndef PH_TUNE_BLOCKS
-#define PH_TUNE_BLOCKS 1
-#endif
-  return static_cast<u32>(POLYHEAP_CUDA ? std::max<u64>(filling, known_entries * (getenv("PH_BLOCKS") ? atoi(getenv("PH_BLOCKS")) : 1)) : filling);
+  u64 const filling = std::clamp<u64>(known_entries * most_per_page, may_have_grown ? resident : 1,
+                                      POLYHEAP_CUDA ? 3 * resident : resident);
+  return static_cast<u32>(POLYHEAP_CUDA ? std::max(filling, known_entries) : filling);
 }
 
 void store::impl::sweep(sweep_plan plan, u32 blocks) const {
@@ -74,7 +75,8 @@ void store::impl::dismantle() {
   pages().free_bins();
 }
 
-store::store(std::shared_ptr<heap_core> heap, stream_ref stream, bin_kind kind) : impl_(std::make_unique<impl>(std::move(heap), stream, kind)) {}
+store::store(std::shared_ptr<heap_core> heap, stream_ref stream, bin_kind kind)
+    : impl_(std::make_unique<impl>(std::move(heap), stream, kind)) {}
 
 store::~store() {
   without_throwing([&] {
@@ -103,7 +105,8 @@ pass_plan store::begin_pass(bool erasing) {
   } else if (self.shared) {
     // A child for every object of a modest population, and for a quarter of a large one.
     constexpr u64 modest_pages = (128U << 20) / page_bytes;
-    self.heap->want_free(std::max(std::min(self.known_entries, modest_pages), self.known_entries / 4));
+    self.heap->want_free(
+        std::max(std::min(self.known_entries, modest_pages), self.known_entries / 4));
   }
   prepare_launch(*self.kernels->home, self.stream, self.known_entries * (page_bytes / 32));
   // Destroy and retire need no ref, so any pass over a pool may have work for a sweep.
@@ -163,7 +166,9 @@ void** store::handles() const noexcept { return impl_->handles->handles(); }
 void* store::handle_at(u64 index) {
   impl_->settle("operator[]");
   if (index >= impl_->known_size) {
-    throw usage_error("polyheap: index " + std::to_string(index) + " is out of range for an object_vector of size " + std::to_string(impl_->known_size) + ".");
+    throw usage_error("polyheap: index " + std::to_string(index) +
+                      " is out of range for an object_vector of size " +
+                      std::to_string(impl_->known_size) + ".");
   }
   return read_from_device(handles() + index, impl_->stream);
 }
@@ -173,10 +178,13 @@ void store::erase(void* const* first, void* const* last) {
   impl& self = *impl_;
   self.settle("erase()");
   auto const index_of = [&](void* const* position) {
-    return u64{reinterpret_cast<uintptr_t>(position) - reinterpret_cast<uintptr_t>(handles())} / sizeof(void*);
+    return u64{reinterpret_cast<uintptr_t>(position) - reinterpret_cast<uintptr_t>(handles())} /
+           sizeof(void*);
   };
   if (index_of(first) > index_of(last) || index_of(last) > self.known_size) {
-    throw usage_error("polyheap: erase() was given iterators that are not a range of this object_vector. Growth invalidates iterators.");
+    throw usage_error(
+        "polyheap: erase() was given iterators that are not a range of this object_vector. Growth "
+        "invalidates iterators.");
   }
   pass_plan const plan = begin_pass(true);
   self.handles->keep({handle_filter::rule::outside_range, index_of(first), index_of(last)});

@@ -12,11 +12,13 @@ constexpr u32 most_host_slot_bytes = 2U << 20;
 
 // Pages for `count` slots, with the marks inside them. Saturates.
 u64 pages_for_objects(u64 count, size_t object_bytes, heap_view heap) {
-  return divide_up<u64>(count, typed_capacity(typed_slot_bytes(static_cast<u32>(object_bytes), 8, heap.guarded())));
+  return divide_up<u64>(
+      count, typed_capacity(typed_slot_bytes(static_cast<u32>(object_bytes), 8, heap.guarded())));
 }
 
 std::string spell_request(u64 count, std::string const& what, size_t bytes) {
-  return std::to_string(count) + " x " + what + (bytes != 0 ? " (" + std::to_string(bytes) + " bytes)" : "");
+  return std::to_string(count) + " x " + what +
+         (bytes != 0 ? " (" + std::to_string(bytes) + " bytes)" : "");
 }
 
 struct leave_seat_body {
@@ -62,7 +64,8 @@ attempt_report store::impl::try_append(u64 count, u32 spread, append_launcher co
 void store::impl::grow_after(attempt_report const& report, u32 tries) const {
   std::shared_ptr<heap_core> const full = heap->context().find({report.heap});
   u64 const lacking = pages_for(report.failed_bytes);
-  u64 const pages = lacking + lacking / 32 + spare_pages + (tries < 2 ? 0 : full->mapped_pages() >> (tries < 4 ? 6 : 1));
+  u64 const pages = lacking + lacking / 32 + spare_pages +
+                    (tries < 2 ? 0 : full->mapped_pages() >> (tries < 4 ? 6 : 1));
   bool const possible = report.first.value <= u64{full->max_pages()} * page_bytes;
   u32 const before = report.first.mapped_pages;
   if (possible && report.first.value > page_bytes) full->want_run(pages);
@@ -93,13 +96,15 @@ void store::append(u64 count, size_t object_bytes, append_launcher const& launch
   u64 const pages = pages_for_objects(count, mixed ? 32 : object_bytes, self.view.heap);
   if (!mixed) self.heap->want_free(std::min<u64>(pages, self.heap->max_pages()) + spare_pages);
   if (self.handles) self.handles->hold(self.known_size + count);
-  auto const spread = static_cast<u32>(mixed ? std::clamp<u64>(pages / 16, 1, 32) : std::clamp<u64>(pages / 4, 1, 240));
+  auto const spread = static_cast<u32>(mixed ? std::clamp<u64>(pages / 16, 1, 32)
+                                             : std::clamp<u64>(pages / 4, 1, 128));
 
   for (u32 tries = 1;; ++tries) {
     attempt_report const report = self.try_append(count, spread, launch);
     if (report.refilled_slots != 0) {
-      throw usage_error("polyheap: append_mixed filled " + std::to_string(report.refilled_slots) +
-                        " of its slots twice, so nothing was added. Call emplace at most once for each index.");
+      throw usage_error(
+          "polyheap: append_mixed filled " + std::to_string(report.refilled_slots) +
+          " of its slots twice, so nothing was added. Call emplace at most once for each index.");
     }
     if (report.failures == 0) break;
     self.grow_after(report, tries);
@@ -126,8 +131,10 @@ void store::impl::refill(host_slots& reserve, element_type type) {
   heap->discount_rise();
   known_entries += needed - 3;
   // In a small heap, slots that wait for one type must not starve the others.
-  u64 const most_bytes = std::min<u64>(most_host_slot_bytes, u64{heap->max_pages()} * page_bytes / 64);
-  reserve.next_count = static_cast<u32>(std::clamp<u64>(most_bytes / reserve.slot_bytes, 1, u64{reserve.next_count} * 8));
+  u64 const most_bytes =
+      std::min<u64>(most_host_slot_bytes, u64{heap->max_pages()} * page_bytes / 64);
+  reserve.next_count = static_cast<u32>(
+      std::clamp<u64>(most_bytes / reserve.slot_bytes, 1, u64{reserve.next_count} * 8));
 }
 
 placement store::place(type_record const* type, u32 base_offset) {
@@ -156,7 +163,8 @@ void store::reserve_objects(type_record const* type, u32 base_offset, u64 more) 
   self.settle("reserve<T>()");
   if (more == 0) return;
   type_facts const facts = read_type(type, self.heap->context().service());
-  u32 const capacity = typed_capacity(typed_slot_bytes(facts.bytes, facts.alignment, self.view.heap.guarded()));
+  u32 const capacity =
+      typed_capacity(typed_slot_bytes(facts.bytes, facts.alignment, self.view.heap.guarded()));
   u64 const taken = self.pages().tally(type, self.blocks(false)).taken;
   u64 const pages = divide_up<u64>(taken + std::min(more, max_heap_bytes), capacity);
 
@@ -181,7 +189,8 @@ void store::reserve_handles(u64 count, size_t least_object_bytes) {
   if (count > self.handles->capacity()) self.handles->set_capacity(count);
   if (count <= self.known_size) return;
   size_t const bytes = std::min<size_t>(least_object_bytes, max_object_bytes);
-  self.heap->want_free(pages_for_objects(count - self.known_size, bytes, self.view.heap) + spare_pages);
+  self.heap->want_free(pages_for_objects(count - self.known_size, bytes, self.view.heap) +
+                       spare_pages);
 }
 
 }  // namespace polyheap::detail

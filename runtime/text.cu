@@ -15,7 +15,8 @@ type_facts read_type(type_record const* record, stream_ref stream) {
   size_t const first = signature.find("T = ") + 4;
   std::string name = signature.substr(first, signature.rfind(']') - first);
   for (std::string_view const noise : {"{anonymous}::", "(anonymous namespace)::", "<unnamed>::"}) {
-    for (size_t at = 0; (at = name.find(noise, at)) != std::string::npos;) name.erase(at, noise.size());
+    for (size_t at = 0; (at = name.find(noise, at)) != std::string::npos;)
+      name.erase(at, noise.size());
   }
   return {name, type.bytes, type.alignment};
 }

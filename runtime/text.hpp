@@ -29,7 +29,8 @@ void without_throwing(F&& work) noexcept {
     work();
   } catch (std::exception const& failure) {
     // CUDA may have shut down before a static owner dies, and then the memory is gone anyway.
-    if (std::strstr(failure.what(), "cudaErrorCudartUnloading") == nullptr) std::fprintf(stderr, "%s\n", failure.what());
+    if (std::strstr(failure.what(), "cudaErrorCudartUnloading") == nullptr)
+      std::fprintf(stderr, "%s\n", failure.what());
   }
 }
 

@@ -10,7 +10,18 @@
 namespace polyheap::detail {
 namespace {
 
-enum class damage : u32 { none, busy, count, marks, lost_free_page, lost_room, stuck_empty, descriptor, run, directory };
+enum class damage : u32 {
+  none,
+  busy,
+  count,
+  marks,
+  lost_free_page,
+  lost_room,
+  stuck_empty,
+  descriptor,
+  run,
+  directory
+};
 
 constexpr std::array damage_texts{
     "",
@@ -48,18 +59,22 @@ POLYHEAP_DEVICE damage check_slots(heap_view heap, u32 page, page_state state) {
     if (home.typed()) {
       page_marks const marks(heap, page, home.capacity);
       u32 const objects = page_marks::alive(marks.life[word]) | marks.retired[word];
-      if ((objects & ~slots.bits) != 0 || page_marks::newborn(marks.life[word]) != 0) return damage::marks;
+      if ((objects & ~slots.bits) != 0 || page_marks::newborn(marks.life[word]) != 0)
+        return damage::marks;
       slots.bits = objects;
     }
-    for (; heap.checked() && home.kind != bin_kind::internal && slots.bits != 0; slots.bits &= slots.bits - 1) {
+    for (; heap.checked() && home.kind != bin_kind::internal && slots.bits != 0;
+         slots.bits &= slots.bits - 1) {
       inspect_block(heap, slots.address(heap, home.slot_bytes));
     }
   }
   if (taken != state.used()) return damage::count;
-  if (heap.descriptor(page).type != home.type || state.owned() != home.contained()) return damage::descriptor;
+  if (heap.descriptor(page).type != home.type || state.owned() != home.contained())
+    return damage::descriptor;
   if (state.held()) return damage::none;
   if (state.reclaimable()) return damage::stuck_empty;
-  bool const lost = taken <= offer_level(home.capacity) && !page_set(heap, set_of(state.tag())).contains(page);
+  bool const lost =
+      taken <= offer_level(home.capacity) && !page_set(heap, set_of(state.tag())).contains(page);
   return lost ? damage::lost_room : damage::none;
 }
 
@@ -72,7 +87,8 @@ POLYHEAP_DEVICE damage check_page(heap_view heap, u32 page, u32 limit) {
   if (bits != 0) return damage::count;
   page_descriptor const& descriptor = heap.descriptor(page);
   if (descriptor.type != nullptr || descriptor.generations != nullptr) return damage::descriptor;
-  if (state.tag() == free_tag && !page_set(heap, free_set).contains(page)) return damage::lost_free_page;
+  if (state.tag() == free_tag && !page_set(heap, free_set).contains(page))
+    return damage::lost_free_page;
   if (state.tag() != run_head_tag) return descriptor.run_pages == 0 ? damage::none : damage::run;
 
   u32 end = page + 1;
@@ -88,7 +104,9 @@ struct check_pages_body {
       auto const page = static_cast<u32>(index);
       page_state const state = heap.state_of(page);
       bin const* const home = state.in_bin() ? &heap.bin_at(state.tag()) : nullptr;
-      reports[page] = {check_page(heap, page, limit), state.tag(), home != nullptr ? home->pages : 0, 0, home != nullptr ? home->owner : nullptr};
+      reports[page] = {check_page(heap, page, limit), state.tag(),
+                       home != nullptr ? home->pages : 0, 0,
+                       home != nullptr ? home->owner : nullptr};
     });
   }
 };
@@ -100,12 +118,15 @@ struct check_directory_body {
       directory_entry const listed = owner->entry(static_cast<u32>(index));
       if (listed.tag == 0) return;
       page_report& report = reports[listed.page];
-      atomically(report.listings).fetch_add(report.tag == listed.tag && report.owner == owner ? 1 : 2, relaxed);
+      atomically(report.listings)
+          .fetch_add(report.tag == listed.tag && report.owner == owner ? 1 : 2, relaxed);
     });
   }
 };
 
-[[noreturn]] void throw_damage(std::string const& what) { throw heap_corruption("polyheap: the heap is damaged: " + what + "."); }
+[[noreturn]] void throw_damage(std::string const& what) {
+  throw heap_corruption("polyheap: the heap is damaged: " + what + ".");
+}
 
 }  // namespace
 
@@ -120,11 +141,13 @@ void verify_heap(heap_core& core) {
     copy_bytes(reports.data(), on_device.as<void>(), on_device.bytes(), service);
     wait_for(service);
   };
-  run_blocks<check_pages_body>(service, blocks_for(limit), heap, limit, on_device.as<page_report>());
+  run_blocks<check_pages_body>(service, blocks_for(limit), heap, limit,
+                               on_device.as<page_report>());
   fetch_reports();
   std::set<owner_state*> owners{nullptr};
   for (page_report const& report : reports) {
-    if (owners.insert(report.owner).second) run_blocks<check_directory_body>(service, 8, report.owner, on_device.as<page_report>());
+    if (owners.insert(report.owner).second)
+      run_blocks<check_directory_body>(service, 8, report.owner, on_device.as<page_report>());
   }
   fetch_reports();
 
@@ -133,14 +156,21 @@ void verify_heap(heap_core& core) {
   for (u32 page = 0; page < limit; ++page) {
     page_report report = reports[page];
     u32 const before = page == 0 ? free_tag : reports[page - 1].tag;
-    if (report.tag == run_tail_tag && before != run_head_tag && before != run_tail_tag) report.found = damage::run;
+    if (report.tag == run_tail_tag && before != run_head_tag && before != run_tail_tag)
+      report.found = damage::run;
     if (report.listings != (report.owner != nullptr ? 1 : 0)) report.found = damage::directory;
-    if (report.found != damage::none) throw_damage("page " + std::to_string(page) + ' ' + damage_texts[static_cast<u32>(report.found)]);
-    if (report.tag >= first_bin_tag && report.bin_pages != pages_by_tag[report.tag]) throw_damage("the bin of page " + std::to_string(page) + " has miscounted its pages");
+    if (report.found != damage::none)
+      throw_damage("page " + std::to_string(page) + ' ' +
+                   damage_texts[static_cast<u32>(report.found)]);
+    if (report.tag >= first_bin_tag && report.bin_pages != pages_by_tag[report.tag])
+      throw_damage("the bin of page " + std::to_string(page) + " has miscounted its pages");
   }
   u32 const mapped = limit - pages_by_tag[unmapped_tag];
-  if (mapped != core.mapped_pages() || mapped != read_from_device(&heap.state().mapped_pages, service)) throw_damage("it has miscounted its mapped pages");
-  if (mapped - pages_by_tag[free_tag] != read_from_device(&heap.state().used_pages, service)) throw_damage("it has miscounted its used pages");
+  if (mapped != core.mapped_pages() ||
+      mapped != read_from_device(&heap.state().mapped_pages, service))
+    throw_damage("it has miscounted its mapped pages");
+  if (mapped - pages_by_tag[free_tag] != read_from_device(&heap.state().used_pages, service))
+    throw_damage("it has miscounted its used pages");
 }
 
 }  // namespace polyheap::detail

@@ -17,21 +17,25 @@ namespace polyheap {
 /// Does not synchronise, and can be captured in a graph.
 template <class... Types, class Base, class F>
 POLYHEAP_DETAIL_PER_IMAGE void for_each(object_container<Base> const& container, F f) {
-  detail::run_pass<detail::for_each_body<Base, Types...>, Base, Types...>(detail::container_access::owner(container), "for_each", false, f);
+  detail::run_pass<detail::for_each_body<Base, Types...>, Base, Types...>(
+      detail::container_access::owner(container), "for_each", false, f);
 }
 
 /// Destroys the objects for which `predicate(object)` is true, after it has seen them all. A vector
 /// keeps the order of the rest. Does not synchronise, and can be captured in a graph.
 template <class... Types, class Base, class Predicate>
 POLYHEAP_DETAIL_PER_IMAGE void erase_if(object_container<Base>& container, Predicate predicate) {
-  detail::run_pass<detail::erase_if_body<Base, Types...>, Base, Types...>(detail::container_access::owner(container), "erase_if", true, predicate);
+  detail::run_pass<detail::erase_if_body<Base, Types...>, Base, Types...>(
+      detail::container_access::owner(container), "erase_if", true, predicate);
 }
 
 /// Combines `init` and each `f(object)` with `reduce`, which must be associative and commutative.
 /// The order varies, and with it the rounding of a floating-point sum. Synchronises.
 template <class... Types, class Base, class R, class Reduce, class F>
-POLYHEAP_DETAIL_PER_IMAGE R transform_reduce(object_container<Base> const& container, R init, Reduce reduce, F f) {
-  return detail::reduce_pass<Base, Types...>(detail::container_access::owner(container), init, reduce, f);
+POLYHEAP_DETAIL_PER_IMAGE R transform_reduce(object_container<Base> const& container, R init,
+                                             Reduce reduce, F f) {
+  return detail::reduce_pass<Base, Types...>(detail::container_access::owner(container), init,
+                                             reduce, f);
 }
 
 }  // namespace polyheap

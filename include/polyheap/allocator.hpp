@@ -42,7 +42,8 @@ public:
   allocator() : allocator(default_heap()) {}
 
   /// Allocates from `source`. Blocks are freed in the order of `stream`.
-  explicit allocator(heap& source, stream_ref stream = {}) : core_(source.core()), stream_(stream) {}
+  explicit allocator(heap& source, stream_ref stream = {})
+      : core_(source.core()), stream_(stream) {}
 
   /// The same heap and stream, for another type.
   template <class U>
@@ -55,18 +56,26 @@ public:
 
   /// Room for `count` values, aligned as `cudaMalloc`'s is. Synchronises; throws out_of_memory.
   [[nodiscard]] pointer allocate(size_type count) {
-    size_type const bytes = count > max_size() ? std::numeric_limits<size_type>::max() : count * sizeof(T);
-    return pointer(static_cast<T*>(detail::allocate_from_host(*core_, bytes, std::max<size_type>(alignof(T), 256), stream_)));
+    size_type const bytes =
+        count > max_size() ? std::numeric_limits<size_type>::max() : count * sizeof(T);
+    return pointer(static_cast<T*>(
+        detail::allocate_from_host(*core_, bytes, std::max<size_type>(alignof(T), 256), stream_)));
   }
 
   /// Frees a block. Does not synchronise.
-  void deallocate(pointer block, size_type /*count*/) noexcept { detail::free_from_host(*core_, block.get(), stream_); }
+  void deallocate(pointer block, size_type /*count*/) noexcept {
+    detail::free_from_host(*core_, block.get(), stream_);
+  }
 
   /// The largest count whose size can be computed.
-  [[nodiscard]] static constexpr size_type max_size() noexcept { return std::numeric_limits<size_type>::max() / sizeof(T); }
+  [[nodiscard]] static constexpr size_type max_size() noexcept {
+    return std::numeric_limits<size_type>::max() / sizeof(T);
+  }
 
   /// Whether both use the same heap.
-  friend bool operator==(allocator const& a, allocator const& b) noexcept { return a.core_ == b.core_; }
+  friend bool operator==(allocator const& a, allocator const& b) noexcept {
+    return a.core_ == b.core_;
+  }
 
 private:
   template <class>

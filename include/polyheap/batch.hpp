@@ -15,7 +15,8 @@ namespace polyheap {
 ///
 /// Each call still returns its handle at once, and a vector keeps the order of the calls.
 /// Constructors whose arguments hold a handle or pointer into a heap run after the others, one at
-/// a time and in order, so they may use the objects that they are given. The others run in parallel.
+/// a time and in order, so they may use the objects that they are given. The others run in
+/// parallel.
 ///
 /// The queue runs when the scope ends, at flush(), and before any other library call that needs
 /// it. Call flush() before a kernel of your own uses the objects. Scopes may nest.

@@ -21,17 +21,20 @@ struct typed_address {
   // A page's type cannot change under a live object, so the SM's cached copy is good.
   POLYHEAP_FN explicit typed_address(void const* address)
       : heap(heap_of(address)),
-        type(heap ? atomically_in_block(heap.descriptor(heap.page_of(address)).type).load(relaxed) : nullptr) {}
+        type(heap ? glance(heap.descriptor(heap.page_of(address)).type) : nullptr) {}
 
   template <class T, class Base>
   POLYHEAP_FN const_like<T, Base>* as(Base* object) const {
     using plain = cuda::std::remove_const_t<T>;
-    static_assert(cuda::std::is_void_v<Base> || cuda::std::is_base_of_v<Base, T> || cuda::std::is_same_v<Base const, T const>,
-                  "polyheap: the class asked for does not derive from the object's static type, so it can never match.");
+    static_assert(cuda::std::is_void_v<Base> || cuda::std::is_base_of_v<Base, T> ||
+                      cuda::std::is_same_v<Base const, T const>,
+                  "polyheap: the class asked for does not derive from the object's static type, so "
+                  "it can never match.");
     if (type != record_of<plain>()) return nullptr;
     auto const address = reinterpret_cast<uintptr_t>(object);
     auto const in_page = static_cast<u32>(address % page_bytes);
-    u32 const offset = heap.guarded() ? in_page % slot_shape<plain>::guarded : in_page % slot_shape<plain>::plain;
+    u32 const offset =
+        heap.guarded() ? in_page % slot_shape<plain>::guarded : in_page % slot_shape<plain>::plain;
     auto* const whole = reinterpret_cast<const_like<T, Base>*>(address - offset);
     if constexpr (cuda::std::is_convertible_v<T const*, Base const*>) {
       if (static_cast<Base const*>(whole) != object) return nullptr;  // a member, not a base
@@ -48,7 +51,8 @@ POLYHEAP_DETAIL_INLINE decltype(auto) visit_as(typed_address /*found*/, Base& ob
 
 POLYHEAP_DETAIL_CALLS_USER_CODE
 template <class Base, class F, class First, class... Rest>
-POLYHEAP_DETAIL_INLINE auto visit_as(typed_address found, Base& object, F& f, First* /*tag*/, Rest*... rest) -> decltype(f(object)) {
+POLYHEAP_DETAIL_INLINE auto visit_as(typed_address found, Base& object, F& f, First* /*tag*/,
+                                     Rest*... rest) -> decltype(f(object)) {
   if (auto* const exact = found.as<First>(cuda::std::addressof(object))) return f(*exact);
   return visit_as(found, object, f, rest...);
 }
@@ -80,7 +84,8 @@ POLYHEAP_FN bool is_exactly(Pointer object) {
 template <class... Types, class Base, class F>
 POLYHEAP_DETAIL_INLINE decltype(auto) visit(Base& object, F&& f) {
   detail::require_device("ph::visit");
-  return detail::visit_as(detail::typed_address(cuda::std::addressof(object)), object, f, static_cast<Types*>(nullptr)...);
+  return detail::visit_as(detail::typed_address(cuda::std::addressof(object)), object, f,
+                          static_cast<Types*>(nullptr)...);
 }
 
 /// \copydoc visit

@@ -18,7 +18,8 @@ template <class T>
 struct gather_body {
   POLYHEAP_DEVICE static void run(pass_plan plan, value_array* array) {
     visit_objects<spilled<T>>(plan, [&](spilled<T> const& cell) {
-      ::new (static_cast<void*>(static_cast<T*>(array->values) + take_index(array->tickets))) T(cell.value);
+      ::new (static_cast<void*>(static_cast<T*>(array->values) + take_index(array->tickets)))
+          T(cell.value);
     });
   }
 };
@@ -33,7 +34,9 @@ struct gather_body {
 template <class T>
 class concurrent_vector {
   static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256,
-                "polyheap: a concurrent_vector moves its values byte by byte, so they must be trivially copyable, and aligned to at most 256 bytes. Keep objects with virtual functions in an object_vector or object_pool.");
+                "polyheap: a concurrent_vector moves its values byte by byte, so they must be "
+                "trivially copyable, and aligned to at most 256 bytes. Keep objects with virtual "
+                "functions in an object_vector or object_pool.");
 
 public:
   using value_type = T;                    ///< The type of the values.
@@ -47,10 +50,13 @@ public:
   explicit concurrent_vector(stream_ref stream) : concurrent_vector(default_heap(), stream) {}
 
   /// An empty vector, which spills into `source`.
-  explicit concurrent_vector(heap& source, stream_ref stream = {}) : spill_(source, stream, detail::bin_kind::pool_object) {}
+  explicit concurrent_vector(heap& source, stream_ref stream = {})
+      : spill_(source, stream, detail::bin_kind::pool_object) {}
 
   /// A copy of `values`. Synchronises.
-  explicit concurrent_vector(std::vector<T> const& values, heap& source = default_heap(), stream_ref stream = {}) : concurrent_vector(source, stream) {
+  explicit concurrent_vector(std::vector<T> const& values, heap& source = default_heap(),
+                             stream_ref stream = {})
+      : concurrent_vector(source, stream) {
     detail::device_scope const scope(spill_.device());
     array().assign(values.data(), values.size());
   }
@@ -109,7 +115,8 @@ public:
   [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE std::vector<T> to_host() const {
     std::vector<T> values(size(), std::bit_cast<T>(std::array<std::byte, sizeof(T)>{}));
     detail::device_scope const scope(spill_.device());
-    detail::copy_bytes(static_cast<void*>(values.data()), array_->values(), values.size() * sizeof(T), stream());
+    detail::copy_bytes(static_cast<void*>(values.data()), array_->values(),
+                       values.size() * sizeof(T), stream());
     detail::wait_for(stream());
     return values;
   }
@@ -129,7 +136,8 @@ public:
 
 private:
   detail::value_store& array() const {
-    if (!array_) array_ = std::make_unique<detail::value_store>(spill_.shared_core(), stream(), sizeof(T));
+    if (!array_)
+      array_ = std::make_unique<detail::value_store>(spill_.shared_core(), stream(), sizeof(T));
     return *array_;
   }
 

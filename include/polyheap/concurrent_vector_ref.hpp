@@ -23,15 +23,16 @@ POLYHEAP_DETAIL_SLOW_PATH bool spill_value(value_array const* array, owner_view 
     record_fault(spill.heap, fault_cause::no_room_to_spill, record_of<T>(), sizeof(T));
     return false;
   }
-  slot_bits const slot = take_typed_slot<spilled<T>, spilled<T>>(spill.heap, spill.owner, fault_cause::no_room_to_spill);
+  slot_bits const slot = take_typed_slot<spilled<T>, spilled<T>>(spill.heap, spill.owner,
+                                                                 fault_cause::no_room_to_spill);
   if (slot.bits != 0) construct_in_slot<spilled<T>, spilled<T>>(spill.heap, slot, false, value);
   return slot.bits != 0;
 }
 
 }  // namespace detail
 
-/// A trivially copyable view of a concurrent_vector, for kernels. It follows the vector's growth and
-/// moves, and is valid until the vector dies.
+/// A trivially copyable view of a concurrent_vector, for kernels. It follows the vector's growth
+/// and moves, and is valid until the vector dies.
 template <class T>
 class concurrent_vector_ref {
 public:
@@ -39,7 +40,8 @@ public:
   concurrent_vector_ref() = default;
 
   /// \cond
-  POLYHEAP_FN concurrent_vector_ref(detail::value_array* array, detail::owner_view spill) noexcept : array_(array), spill_(spill) {}
+  POLYHEAP_FN concurrent_vector_ref(detail::value_array* array, detail::owner_view spill) noexcept
+      : array_(array), spill_(spill) {}
   /// \endcond
 
   /// Adds a value. The values of one kernel come in no set order.

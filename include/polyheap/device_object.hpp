@@ -15,7 +15,8 @@ namespace detail {
 
 template <class T, class... Args>
 struct make_object_body {
-  POLYHEAP_DEVICE static void run(heap_view heap, T** result, typename courier<Args>::sent&... args) {
+  POLYHEAP_DEVICE static void run(heap_view heap, T** result,
+                                  typename courier<Args>::sent&... args) {
     *result = create_in_heap<T>(heap, courier<Args>::receive(args, heap)...);
   }
 };
@@ -58,11 +59,13 @@ public:
   device_object() = default;
 
   /// \cond
-  device_object(Base* object, detail::object_home home) noexcept : object_(object), home_(std::move(home)) {}
+  device_object(Base* object, detail::object_home home) noexcept
+      : object_(object), home_(std::move(home)) {}
   /// \endcond
 
   /// Takes over from `other`, which then owns nothing.
-  device_object(device_object&& other) noexcept : object_(std::exchange(other.object_, nullptr)), home_(std::move(other.home_)) {}
+  device_object(device_object&& other) noexcept
+      : object_(std::exchange(other.object_, nullptr)), home_(std::move(other.home_)) {}
 
   /// Takes over from the owner of a derived class. Synchronises if `Base` is a virtual base.
   template <class Derived>
@@ -114,7 +117,9 @@ public:
   /// Calls `f(object)` on the device and returns the result as an `R`. Synchronises.
   template <class R, class F>
   [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE R read(F f) const {
-    static_assert(std::is_trivially_copyable_v<R>, "polyheap: read<R> copies its result to the host byte by byte, so R must be trivially copyable.");
+    static_assert(std::is_trivially_copyable_v<R>,
+                  "polyheap: read<R> copies its result to the host byte by byte, so R must be "
+                  "trivially copyable.");
     return run<R, detail::read_body>("read()", f);
   }
 
@@ -149,18 +154,23 @@ private:
 namespace detail {
 
 template <class T, class... Args>
-POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_object(heap& source, stream_ref stream, Args const&... args) {
+POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_object(heap& source, stream_ref stream,
+                                                       Args const&... args) {
   require_storable<T>();
   heap_core& core = *source.core();
   device_scope const scope(source.device());
   refuse_capture(stream, "make_device_object()");
   flush_batch();
   prepare_launch(this_image, stream, 1);
-  if constexpr ((courier_for<Args const>::lends_memory || ...)) make_room(core, (courier_for<Args const>::heap_bytes(args) + ...));
+  if constexpr ((courier_for<Args const>::lends_memory || ...))
+    make_room(core, (courier_for<Args const>::heap_bytes(args) + ...));
   mailbox const result(sizeof(T*));
-  run_one_thread<make_object_body<T, std::decay_t<Args const>...>>(stream, view_of(core), result.as<T*>(), courier_for<Args const>::send(args)...);
+  run_one_thread<make_object_body<T, std::decay_t<Args const>...>>(
+      stream, view_of(core), result.as<T*>(), courier_for<Args const>::send(args)...);
   wait_for(stream);
-  auto const launch_destroy = [](stream_ref on, void const* object) { run_one_thread<destroy_body>(on, object); };
+  auto const launch_destroy = [](stream_ref on, void const* object) {
+    run_one_thread<destroy_body>(on, object);
+  };
   device_object<T> owner(result.read<T*>(), {source.core(), stream, &this_image, launch_destroy});
   throw_faults(core);
   if (!owner) throw out_of_memory("polyheap: make_device_object() found no room in the heap.");
@@ -168,7 +178,9 @@ POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_object(heap& source, stream_ref 
 }
 
 template <class First>
-concept names_place = std::same_as<std::remove_const_t<First>, heap> || (std::convertible_to<First const&, stream_ref> && !std::is_null_pointer_v<First>);
+concept names_place =
+    std::same_as<std::remove_const_t<First>, heap> ||
+    (std::convertible_to<First const&, stream_ref> && !std::is_null_pointer_v<First>);
 
 template <class... Args>
 inline constexpr bool starts_with_place = false;
@@ -190,19 +202,23 @@ template <class T, class... Args>
 /// \cond
 template <class T, class... Args>
   requires(!detail::starts_with_place<Args...>)
-[[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_device_object(heap& source, Args const&... args) {
+[[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_device_object(heap& source,
+                                                                            Args const&... args) {
   return detail::make_object<T>(source, {}, args...);
 }
 
 template <class T, class Stream, class... Args>
   requires detail::names_place<Stream>
-[[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_device_object(heap& source, Stream const& stream, Args const&... args) {
+[[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_device_object(heap& source,
+                                                                            Stream const& stream,
+                                                                            Args const&... args) {
   return detail::make_object<T>(source, stream, args...);
 }
 
 template <class T, class Stream, class... Args>
   requires(detail::names_place<Stream> && !std::same_as<Stream, heap>)
-[[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_device_object(Stream const& stream, Args const&... args) {
+[[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE device_object<T> make_device_object(Stream const& stream,
+                                                                            Args const&... args) {
   return detail::make_object<T>(default_heap(), stream, args...);
 }
 /// \endcond

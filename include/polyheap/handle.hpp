@@ -30,7 +30,8 @@ public:
   template <class Derived>
     requires cuda::std::is_convertible_v<Derived*, Base*>
   POLYHEAP_FN handle(handle<Derived> other) {
-    if constexpr (!detail::at_fixed_offset<Base, Derived>) detail::require_device("converting a ph::handle to a virtual base");
+    if constexpr (!detail::at_fixed_offset<Base, Derived>)
+      detail::require_device("converting a ph::handle to a virtual base");
     object_ = other.get();
   }
 

@@ -15,9 +15,12 @@ namespace polyheap {
 /// the objects in place, and a lambda may take `Base&` or the handle. Dereferencing it in host code
 /// of the cuda back end throws usage_error.
 template <class Base>
-class handle_iterator : public thrust::iterator_adaptor<handle_iterator<Base>, handle<Base>*, handle<Base>, thrust::device_system_tag,
-                                                        thrust::random_access_traversal_tag, handle<Base>&> {
-  using adaptor = thrust::iterator_adaptor<handle_iterator<Base>, handle<Base>*, handle<Base>, thrust::device_system_tag,
+class handle_iterator
+    : public thrust::iterator_adaptor<handle_iterator<Base>, handle<Base>*, handle<Base>,
+                                      thrust::device_system_tag,
+                                      thrust::random_access_traversal_tag, handle<Base>&> {
+  using adaptor = thrust::iterator_adaptor<handle_iterator<Base>, handle<Base>*, handle<Base>,
+                                           thrust::device_system_tag,
                                            thrust::random_access_traversal_tag, handle<Base>&>;
 
 public:

@@ -17,25 +17,57 @@ struct heap_allocated {
   /// \cond
   using size_type = cuda::std::size_t;
 
-  POLYHEAP_FN static void* operator new(size_type bytes) noexcept { return obtain(bytes, detail::natural_alignment(bytes)); }
+  POLYHEAP_FN static void* operator new(size_type bytes) noexcept {
+    return obtain(bytes, detail::natural_alignment(bytes));
+  }
   POLYHEAP_FN static void* operator new[](size_type bytes) noexcept { return obtain(bytes, 16); }
-  POLYHEAP_FN static void* operator new(size_type bytes, std::align_val_t alignment) noexcept { return obtain(bytes, static_cast<size_type>(alignment)); }
-  POLYHEAP_FN static void* operator new[](size_type bytes, std::align_val_t alignment) noexcept { return obtain(bytes, static_cast<size_type>(alignment)); }
-  POLYHEAP_FN static void* operator new(size_type bytes, heap_ref heap) noexcept { return heap.allocate(bytes); }
-  POLYHEAP_FN static void* operator new[](size_type bytes, heap_ref heap) noexcept { return heap.allocate(bytes, 16); }
-  POLYHEAP_FN static void* operator new(size_type bytes, std::align_val_t alignment, heap_ref heap) noexcept { return heap.allocate(bytes, static_cast<size_type>(alignment)); }
-  POLYHEAP_FN static void* operator new[](size_type bytes, std::align_val_t alignment, heap_ref heap) noexcept { return heap.allocate(bytes, static_cast<size_type>(alignment)); }
+  POLYHEAP_FN static void* operator new(size_type bytes, std::align_val_t alignment) noexcept {
+    return obtain(bytes, static_cast<size_type>(alignment));
+  }
+  POLYHEAP_FN static void* operator new[](size_type bytes, std::align_val_t alignment) noexcept {
+    return obtain(bytes, static_cast<size_type>(alignment));
+  }
+  POLYHEAP_FN static void* operator new(size_type bytes, heap_ref heap) noexcept {
+    return heap.allocate(bytes);
+  }
+  POLYHEAP_FN static void* operator new[](size_type bytes, heap_ref heap) noexcept {
+    return heap.allocate(bytes, 16);
+  }
+  POLYHEAP_FN static void* operator new(size_type bytes, std::align_val_t alignment,
+                                        heap_ref heap) noexcept {
+    return heap.allocate(bytes, static_cast<size_type>(alignment));
+  }
+  POLYHEAP_FN static void* operator new[](size_type bytes, std::align_val_t alignment,
+                                          heap_ref heap) noexcept {
+    return heap.allocate(bytes, static_cast<size_type>(alignment));
+  }
   POLYHEAP_FN static void* operator new(size_type /*bytes*/, void* place) noexcept { return place; }
-  POLYHEAP_FN static void* operator new[](size_type /*bytes*/, void* place) noexcept { return place; }
+  POLYHEAP_FN static void* operator new[](size_type /*bytes*/, void* place) noexcept {
+    return place;
+  }
 
   POLYHEAP_FN static void operator delete(void* block) noexcept { relinquish(block); }
   POLYHEAP_FN static void operator delete[](void* block) noexcept { relinquish(block); }
-  POLYHEAP_FN static void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { relinquish(block); }
-  POLYHEAP_FN static void operator delete[](void* block, std::align_val_t /*alignment*/) noexcept { relinquish(block); }
-  POLYHEAP_FN static void operator delete(void* block, heap_ref /*heap*/) noexcept { relinquish(block); }
-  POLYHEAP_FN static void operator delete[](void* block, heap_ref /*heap*/) noexcept { relinquish(block); }
-  POLYHEAP_FN static void operator delete(void* block, std::align_val_t /*alignment*/, heap_ref /*heap*/) noexcept { relinquish(block); }
-  POLYHEAP_FN static void operator delete[](void* block, std::align_val_t /*alignment*/, heap_ref /*heap*/) noexcept { relinquish(block); }
+  POLYHEAP_FN static void operator delete(void* block, std::align_val_t /*alignment*/) noexcept {
+    relinquish(block);
+  }
+  POLYHEAP_FN static void operator delete[](void* block, std::align_val_t /*alignment*/) noexcept {
+    relinquish(block);
+  }
+  POLYHEAP_FN static void operator delete(void* block, heap_ref /*heap*/) noexcept {
+    relinquish(block);
+  }
+  POLYHEAP_FN static void operator delete[](void* block, heap_ref /*heap*/) noexcept {
+    relinquish(block);
+  }
+  POLYHEAP_FN static void operator delete(void* block, std::align_val_t /*alignment*/,
+                                          heap_ref /*heap*/) noexcept {
+    relinquish(block);
+  }
+  POLYHEAP_FN static void operator delete[](void* block, std::align_val_t /*alignment*/,
+                                            heap_ref /*heap*/) noexcept {
+    relinquish(block);
+  }
   POLYHEAP_FN static void operator delete(void* /*block*/, void* /*place*/) noexcept {}
   POLYHEAP_FN static void operator delete[](void* /*block*/, void* /*place*/) noexcept {}
   /// \endcond

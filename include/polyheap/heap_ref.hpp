@@ -22,8 +22,10 @@ public:
   POLYHEAP_FN detail::heap_view view() const noexcept { return view_; }
   /// \endcond
 
-  /// An uninitialised block, for polyheap::deallocate(). `alignment` is a power of two up to 64 KiB.
-  [[nodiscard]] POLYHEAP_DETAIL_INLINE void* allocate(cuda::std::size_t bytes, cuda::std::size_t alignment) const {
+  /// An uninitialised block, for polyheap::deallocate(). `alignment` is a power of two up to 64
+  /// KiB.
+  [[nodiscard]] POLYHEAP_DETAIL_INLINE void* allocate(cuda::std::size_t bytes,
+                                                      cuda::std::size_t alignment) const {
     detail::require_device("heap_ref::allocate");
     return detail::allocate_block(view_, bytes, alignment);
   }
@@ -42,7 +44,9 @@ public:
   }
 
   /// Whether both view the same heap.
-  POLYHEAP_FN friend bool operator==(heap_ref a, heap_ref b) noexcept { return a.view_.word == b.view_.word; }
+  POLYHEAP_FN friend bool operator==(heap_ref a, heap_ref b) noexcept {
+    return a.view_.word == b.view_.word;
+  }
 
 private:
   detail::heap_view view_{};

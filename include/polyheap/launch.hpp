@@ -13,7 +13,9 @@ namespace detail {
 struct launch_body {
   template <class F>
   POLYHEAP_DEVICE static void run(u64 count, F& f) {
-    static_assert(requires { f(size_t{}); }, "polyheap: ph::launch calls f(i) with a std::size_t, which this function does not take.");
+    static_assert(
+        requires { f(size_t{}); },
+        "polyheap: ph::launch calls f(i) with a std::size_t, which this function does not take.");
     for_each_index(count, f);
   }
 };

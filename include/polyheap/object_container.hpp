@@ -13,10 +13,13 @@ namespace polyheap {
 /// A container owns its objects through its pages, so whatever happens to handles, each object is
 /// destroyed exactly once, on the device. It keeps its heap alive, orders its work on its stream,
 /// and is used by one host thread at a time. One that was moved from is empty. A call that
-/// synchronises also throws the heap's recorded faults, and throws usage_error during graph capture.
+/// synchronises also throws the heap's recorded faults, and throws usage_error during graph
+/// capture.
 template <class Base>
 class object_container {
-  static_assert(std::is_class_v<Base>, "polyheap: a container's element type is the base class itself, as in object_vector<Shape>, and not a pointer or reference to it.");
+  static_assert(std::is_class_v<Base>,
+                "polyheap: a container's element type is the base class itself, as in "
+                "object_vector<Shape>, and not a pointer or reference to it.");
 
 public:
   using element_type = Base;        ///< The class that all elements derive from.
@@ -33,7 +36,8 @@ public:
     detail::append_to<Base, T>(owner_, count, f);
   }
 
-  /// Like append(), but `f(i, s)` chooses each type, by calling slot::emplace() on `s`. Synchronises.
+  /// Like append(), but `f(i, s)` chooses each type, by calling slot::emplace() on `s`.
+  /// Synchronises.
   template <class F>
   POLYHEAP_DETAIL_PER_IMAGE void append_mixed(size_type count, F f) {
     detail::append_to<Base, detail::any_type>(owner_, count, f);
@@ -52,7 +56,8 @@ public:
   }
 
   /// Destroys every object, in no set order, and gives the pages back to the heap, reserved ones
-  /// too. A destructor may free other objects, but must not read its siblings. Does not synchronise.
+  /// too. A destructor may free other objects, but must not read its siblings. Does not
+  /// synchronise.
   POLYHEAP_DETAIL_PER_IMAGE void clear() { owner_.use()->clear(); }
 
   /// Waits for the container's stream, and throws the heap's recorded faults. Synchronises.
@@ -69,7 +74,8 @@ public:
 
 protected:
   /// \cond
-  object_container(heap& source, stream_ref stream, detail::bin_kind kind) : owner_(source, stream, kind) {}
+  object_container(heap& source, stream_ref stream, detail::bin_kind kind)
+      : owner_(source, stream, kind) {}
   object_container(object_container&&) noexcept = default;
   object_container& operator=(object_container&&) noexcept = default;
   ~object_container() = default;

@@ -22,7 +22,8 @@ public:
   explicit object_pool(stream_ref stream) : object_pool(default_heap(), stream) {}
 
   /// An empty pool.
-  explicit object_pool(heap& source, stream_ref stream = {}) : object_container<Base>(source, stream, detail::bin_kind::pool_object) {}
+  explicit object_pool(heap& source, stream_ref stream = {})
+      : object_container<Base>(source, stream, detail::bin_kind::pool_object) {}
 
   /// Builds a `T` on the device from trivially copyable arguments.
   ///
@@ -34,7 +35,9 @@ public:
   }
 
   /// The number of objects, without the retired ones. Synchronises.
-  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE std::size_t size() const { return this->owner_.use()->count(nullptr); }
+  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE std::size_t size() const {
+    return this->owner_.use()->count(nullptr);
+  }
 
   /// Whether size() is 0. Synchronises.
   [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE bool empty() const { return size() == 0; }
@@ -45,17 +48,22 @@ public:
   POLYHEAP_DETAIL_PER_IMAGE void reserve(std::size_t more) {
     detail::require_element<Base, T>();
     auto const target = this->owner_.use();
-    target->reserve_objects(detail::record_on_device<T>(), detail::fixed_offset_of_base<Base, T>(), more);
+    target->reserve_objects(detail::record_on_device<T>(), detail::fixed_offset_of_base<Base, T>(),
+                            more);
   }
 
   /// Destroys the retired objects, as the end of a pass does. Does not synchronise.
   POLYHEAP_DETAIL_PER_IMAGE void collect() { this->owner_.use()->collect(); }
 
   /// Handles to all objects, for Thrust. Synchronises.
-  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE snapshot<Base> objects() const { return snapshot<Base>(this->owner_.use()->snapshot(nullptr)); }
+  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE snapshot<Base> objects() const {
+    return snapshot<Base>(this->owner_.use()->snapshot(nullptr));
+  }
 
   /// A view for kernels on the pool's stream. Does not synchronise.
-  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE pool_ref<Base> ref() const { return pool_ref<Base>(this->owner_.use()->share()); }
+  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE pool_ref<Base> ref() const {
+    return pool_ref<Base>(this->owner_.use()->share());
+  }
 };
 
 }  // namespace polyheap

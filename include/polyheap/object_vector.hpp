@@ -24,7 +24,8 @@ public:
   explicit object_vector(stream_ref stream) : object_vector(default_heap(), stream) {}
 
   /// An empty vector.
-  explicit object_vector(heap& source, stream_ref stream = {}) : object_container<Base>(source, stream, detail::bin_kind::vector_object) {}
+  explicit object_vector(heap& source, stream_ref stream = {})
+      : object_container<Base>(source, stream, detail::bin_kind::vector_object) {}
 
   /// Builds a `T` at the end, on the device, from trivially copyable arguments.
   ///
@@ -37,17 +38,23 @@ public:
   }
 
   /// The number of elements. Synchronises.
-  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE std::size_t size() const { return this->owner_.use()->length(); }
+  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE std::size_t size() const {
+    return this->owner_.use()->length();
+  }
 
   /// Whether size() is 0. Synchronises.
   [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE bool empty() const { return size() == 0; }
 
   /// How many elements fit before the array of handles must grow. Does not synchronise.
-  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE std::size_t capacity() const { return this->owner_.use()->capacity(); }
+  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE std::size_t capacity() const {
+    return this->owner_.use()->capacity();
+  }
 
   /// Makes capacity() at least `count`, which vector_ref::emplace_back() needs, and grows the heap
   /// for that many objects of the size of `Base`. heap::reserve() covers larger ones. Synchronises.
-  POLYHEAP_DETAIL_PER_IMAGE void reserve(std::size_t count) { this->owner_.use()->reserve_handles(count, sizeof(Base)); }
+  POLYHEAP_DETAIL_PER_IMAGE void reserve(std::size_t count) {
+    this->owner_.use()->reserve_handles(count, sizeof(Base));
+  }
 
   /// The handle at `index`; throws usage_error if there is none. Synchronises.
   POLYHEAP_DETAIL_PER_IMAGE handle<Base> operator[](std::size_t index) const {
@@ -62,22 +69,29 @@ public:
   }
 
   /// Past the last handle. Synchronises.
-  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE iterator end() const { return begin() + static_cast<std::ptrdiff_t>(size()); }
+  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE iterator end() const {
+    return begin() + static_cast<std::ptrdiff_t>(size());
+  }
 
   /// Removes a range of handles, and destroys exactly the objects that no remaining handle names.
   ///
   /// So it completes `thrust::remove_if` or `thrust::unique`, whose dropped objects the vector
   /// owns until then. Takes time in proportion to size(). Synchronises.
   POLYHEAP_DETAIL_PER_IMAGE iterator erase(iterator first, iterator last) {
-    this->owner_.use()->erase(reinterpret_cast<void* const*>(first.base()), reinterpret_cast<void* const*>(last.base()));
+    this->owner_.use()->erase(reinterpret_cast<void* const*>(first.base()),
+                              reinterpret_cast<void* const*>(last.base()));
     return first;
   }
 
   /// Erases one element. Synchronises.
-  POLYHEAP_DETAIL_PER_IMAGE iterator erase(iterator position) { return erase(position, position + 1); }
+  POLYHEAP_DETAIL_PER_IMAGE iterator erase(iterator position) {
+    return erase(position, position + 1);
+  }
 
   /// A view for kernels on the vector's stream. Does not synchronise.
-  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE vector_ref<Base> ref() const { return vector_ref<Base>(this->owner_.use()->share()); }
+  [[nodiscard]] POLYHEAP_DETAIL_PER_IMAGE vector_ref<Base> ref() const {
+    return vector_ref<Base>(this->owner_.use()->share());
+  }
 };
 
 }  // namespace polyheap

@@ -28,13 +28,16 @@ public:
     detail::require_device("pool_ref::create");
     detail::activity const during = view_.owner->doing();
     if (during.now() == detail::phase::clearing) {
-      detail::record_fault(view_.heap, detail::fault_cause::birth_while_clearing, detail::record_of<T>(), 0);
+      detail::record_fault(view_.heap, detail::fault_cause::birth_while_clearing,
+                           detail::record_of<T>(), 0);
       return nullptr;
     }
-    detail::slot_bits const slot = detail::take_typed_slot<Base, T>(view_.heap, view_.owner, detail::fault_cause::no_room_in_pool);
+    detail::slot_bits const slot = detail::take_typed_slot<Base, T>(
+        view_.heap, view_.owner, detail::fault_cause::no_room_in_pool);
     if (slot.bits == 0) return nullptr;
     if (during.defers()) view_.owner->note_change(during);
-    return detail::construct_in_slot<Base, T>(view_.heap, slot, during.defers(), cuda::std::forward<Args>(args)...);
+    return detail::construct_in_slot<Base, T>(view_.heap, slot, during.defers(),
+                                              cuda::std::forward<Args>(args)...);
   }
 
   /// The pool's heap.

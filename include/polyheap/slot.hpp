@@ -13,9 +13,9 @@ template <class Base>
 struct pending_element {
   heap_view heap;
   run_cache* cache;
-  u32 indices_left;
   u32 fills = 0;
   Base* built = nullptr;
+  char* direct = nullptr;  // its slot, if the cache had none
 
   // Finds a slot for a T, and has `construct_at(place)` build it there.
   POLYHEAP_DETAIL_CALLS_USER_CODE
@@ -23,12 +23,10 @@ struct pending_element {
   POLYHEAP_DETAIL_INLINE T* build(Make&& construct_at) {
     require_element<Base, T>();
     if (fills++ != 0) return nullptr;
-    slot_bits const slot = cache->take(record_of<T>(), fixed_offset_of_base<Base, T>(), indices_left);
-    if (slot.bits == 0) {
-      record_no_room(heap, fault_cause::no_room, record_of<T>(), sizeof(T));
-      return nullptr;
-    }
-    char* const place = slot.address(heap, slot_shape<T>::bytes(heap));
+    char* place = cache->take(heap, record_of<T>(), slot_shape<T>::bytes(heap));
+    if (place == nullptr)
+      place = direct = cache->take_directly(record_of<T>(), fixed_offset_of_base<Base, T>());
+    if (place == nullptr) return nullptr;
     hand_out(heap, place, sizeof(T));
     T* const object = construct_at(static_cast<void*>(place));
     learn_base_offset<Base>(heap, object);
@@ -57,7 +55,8 @@ public:
   POLYHEAP_DETAIL_INLINE T* emplace(Args&&... args) const {
     detail::require_constructible<T, Args...>();
 #if POLYHEAP_DETAIL_KERNEL_PASS
-    return element_->template build<T>([&](void* place) { return ::new (place) T(cuda::std::forward<Args>(args)...); });
+    return element_->template build<T>(
+        [&](void* place) { return ::new (place) T(cuda::std::forward<Args>(args)...); });
 #else
     detail::throw_device_only("slot::emplace");
 #endif

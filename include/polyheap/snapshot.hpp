@@ -28,9 +28,9 @@ public:
   explicit snapshot(detail::handle_buffer handles) noexcept : handles_(std::move(handles)) {}
   /// \endcond
 
-  [[nodiscard]] iterator begin() const { return iterator(data()); }           ///< The first handle.
-  [[nodiscard]] iterator end() const { return iterator(data() + size()); }    ///< Past the last.
-  [[nodiscard]] bool empty() const noexcept { return size() == 0; }           ///< Whether it has none.
+  [[nodiscard]] iterator begin() const { return iterator(data()); }         ///< The first handle.
+  [[nodiscard]] iterator end() const { return iterator(data() + size()); }  ///< Past the last.
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }  ///< Whether it has none.
 
   /// The number of handles.
   [[nodiscard]] std::size_t size() const noexcept { return handles_.memory ? handles_.count : 0; }
@@ -39,7 +39,9 @@ public:
   [[nodiscard]] cuda::std::span<handle<T>> ref() const noexcept { return {data(), size()}; }
 
 private:
-  [[nodiscard]] handle<T>* data() const noexcept { return handles_.memory ? handles_.memory->template as<handle<T>>() : nullptr; }
+  [[nodiscard]] handle<T>* data() const noexcept {
+    return handles_.memory ? handles_.memory->template as<handle<T>>() : nullptr;
+  }
 
   detail::handle_buffer handles_;
 };

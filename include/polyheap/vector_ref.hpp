@@ -36,7 +36,7 @@ public:
   /// The number of elements, including any that other threads are still building.
   [[nodiscard]] POLYHEAP_FN cuda::std::size_t size() const {
     detail::require_device("vector_ref::size");
-    return detail::lesser(detail::atomically_in_block(order().size).load(detail::relaxed), order().capacity);
+    return detail::lesser(detail::glance(order().size), order().capacity);
   }
 
   /// An element. The index is not checked.
@@ -56,7 +56,10 @@ public:
     require_device("vector_ref::emplace_back");
     activity const during = view_.owner->doing();
     if (during.now() != phase::idle && during.now() != phase::visiting) {
-      record_fault(view_.heap, during.defers() ? fault_cause::push_while_appending : fault_cause::birth_while_clearing, record_of<T>(), 0);
+      record_fault(
+          view_.heap,
+          during.defers() ? fault_cause::push_while_appending : fault_cause::birth_while_clearing,
+          record_of<T>(), 0);
       return nullptr;
     }
     slot_bits const slot = take_typed_slot<Base, T>(view_.heap, view_.owner, fault_cause::no_room);
@@ -65,11 +68,13 @@ public:
     if (during.defers() || index >= order().capacity) view_.owner->note_change(during);
     if (index >= order().capacity) {
       atomically(order().size).fetch_sub(1, relaxed);
-      return_slot(view_.heap, slot, page_terms::of(view_.heap, view_.heap.state_of(slot.page()).tag()));
+      return_slot(view_.heap, slot,
+                  page_terms::of(view_.heap, view_.heap.state_of(slot.page()).tag()));
       record_fault(view_.heap, fault_cause::past_reserve, record_of<T>(), order().capacity);
       return nullptr;
     }
-    T* const object = construct_in_slot<Base, T>(view_.heap, slot, during.defers(), cuda::std::forward<Args>(args)...);
+    T* const object = construct_in_slot<Base, T>(view_.heap, slot, during.defers(),
+                                                 cuda::std::forward<Args>(args)...);
     order().handles[index] = static_cast<cuda::std::remove_cv_t<Base>*>(object);
     return object;
   }

@@ -82,11 +82,14 @@ device_buffer::device_buffer(size_t count, size_t element_bytes) {
 
 void device_buffer::freer::operator()(void* memory) const noexcept { std::free(memory); }
 
-void* allocate_pinned(size_t bytes) { return ::operator new(bytes, std::align_val_t{buffer_alignment}); }
+void* allocate_pinned(size_t bytes) {
+  return ::operator new(bytes, std::align_val_t{buffer_alignment});
+}
 
 // Under a limit on address space, a heap leaves most of that to the rest of the program.
 size_t device_memory_bytes() {
-  auto const memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  auto const memory =
+      static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
   rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &addresses);
   return std::min<size_t>(memory, addresses.rlim_cur / 4);
@@ -105,9 +108,13 @@ char* reserve_addresses(size_t bytes) {
 
 void release_addresses(char* first, size_t bytes) noexcept { munmap(first, bytes); }
 
-bool map_memory(char* first, size_t bytes) { return mprotect(first, bytes, PROT_READ | PROT_WRITE) == 0; }
+bool map_memory(char* first, size_t bytes) {
+  return mprotect(first, bytes, PROT_READ | PROT_WRITE) == 0;
+}
 
-bool map_zeroed_memory(char* first, size_t bytes, stream_ref /*stream*/) { return map_memory(first, bytes); }
+bool map_zeroed_memory(char* first, size_t bytes, stream_ref /*stream*/) {
+  return map_memory(first, bytes);
+}
 
 void unmap_memory(char* first, size_t bytes) noexcept {
   permit_access(first, bytes);
@@ -125,8 +132,9 @@ void raise_stack_limit(size_t bytes) {
     pthread_attr_destroy(&attributes);
   }
   if (bytes > least) {
-    throw out_of_memory("polyheap: reserve_stack() asked for " + std::to_string(bytes) + " bytes, but a thread has a stack of " +
-                        std::to_string(least) + ". Raise `ulimit -s` and OMP_STACKSIZE.");
+    throw out_of_memory("polyheap: reserve_stack() asked for " + std::to_string(bytes) +
+                        " bytes, but a thread has a stack of " + std::to_string(least) +
+                        ". Raise `ulimit -s` and OMP_STACKSIZE.");
   }
 }
 

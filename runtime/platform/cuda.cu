@@ -24,7 +24,8 @@ Function driver_function(char const* name) {
 }
 
 struct driver_api {
-  PFN_cuMemAddressReserve_v10020 reserve = driver_function<decltype(reserve)>("cuMemAddressReserve");
+  PFN_cuMemAddressReserve_v10020 reserve =
+      driver_function<decltype(reserve)>("cuMemAddressReserve");
   PFN_cuMemAddressFree_v10020 unreserve = driver_function<decltype(unreserve)>("cuMemAddressFree");
   PFN_cuMemCreate_v10020 create = driver_function<decltype(create)>("cuMemCreate");
   PFN_cuMemRelease_v10020 release = driver_function<decltype(release)>("cuMemRelease");
@@ -59,9 +60,15 @@ void check_cuda(int status, char const* doing) {
   static_cast<void>(cudaGetLastError());
   auto const code = static_cast<cudaError_t>(status);
   std::string const detail = std::string(cudaGetErrorName(code)) + ": " + cudaGetErrorString(code);
-  if (code == cudaErrorNoDevice || code == cudaErrorInsufficientDriver || code == cudaErrorStubLibrary) {
-    throw cuda_error(std::string("polyheap: found ") + (code == cudaErrorNoDevice ? "no GPU" : "no CUDA driver that supports this CUDA version, and so no GPU") +
-                     " (" + detail + "). To run without a GPU, build for the cpu back end: polyheap_add_executable(name BACKEND cpu ...).");
+  if (code == cudaErrorNoDevice || code == cudaErrorInsufficientDriver ||
+      code == cudaErrorStubLibrary) {
+    throw cuda_error(std::string("polyheap: found ") +
+                     (code == cudaErrorNoDevice
+                          ? "no GPU"
+                          : "no CUDA driver that supports this CUDA version, and so no GPU") +
+                     " (" + detail +
+                     "). To run without a GPU, build for the cpu back end: "
+                     "polyheap_add_executable(name BACKEND cpu ...).");
   }
   throw cuda_error(std::string("polyheap: CUDA failed while ") + doing + " (" + detail + ").");
 }
@@ -109,8 +116,10 @@ u32 resident_blocks() {
   if (known[device].load(std::memory_order_relaxed) == 0) {
     int sms = 0;
     int threads = 0;
-    check_cuda(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device), "counting SMs");
-    check_cuda(cudaDeviceGetAttribute(&threads, cudaDevAttrMaxThreadsPerMultiProcessor, device), "counting threads");
+    check_cuda(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device),
+               "counting SMs");
+    check_cuda(cudaDeviceGetAttribute(&threads, cudaDevAttrMaxThreadsPerMultiProcessor, device),
+               "counting threads");
     known[device].store(sms * (threads / block_threads), std::memory_order_relaxed);
   }
   return known[device].load(std::memory_order_relaxed);
@@ -119,7 +128,8 @@ u32 resident_blocks() {
 bool is_capturing(stream_ref stream) {
   cudaStreamCaptureStatus status{};
   cudaError_t const result = cudaStreamIsCapturing(stream.get(), &status);
-  if (result == cudaErrorStreamCaptureImplicit) {  // the legacy stream, while a blocking one is captured
+  if (result ==
+      cudaErrorStreamCaptureImplicit) {  // the legacy stream, while a blocking one is captured
     static_cast<void>(cudaGetLastError());
     return true;
   }
@@ -127,7 +137,9 @@ bool is_capturing(stream_ref stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-void wait_for(stream_ref stream) { check_cuda(cudaStreamSynchronize(stream.get()), "waiting for a stream"); }
+void wait_for(stream_ref stream) {
+  check_cuda(cudaStreamSynchronize(stream.get()), "waiting for a stream");
+}
 void wait_for_device() { check_cuda(cudaDeviceSynchronize(), "waiting for the device"); }
 
 bool device_responds() noexcept {
@@ -137,7 +149,8 @@ bool device_responds() noexcept {
 }
 
 void copy_bytes(void* to, void const* from, size_t bytes, stream_ref stream) {
-  if (bytes != 0) check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream.get()), "copying");
+  if (bytes != 0)
+    check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream.get()), "copying");
 }
 
 void zero_bytes(void* first, size_t bytes, stream_ref stream) {
@@ -146,7 +159,8 @@ void zero_bytes(void* first, size_t bytes, stream_ref stream) {
 
 device_buffer::device_buffer(size_t count, size_t element_bytes) {
   if (count == 0) return;
-  if (__builtin_mul_overflow(count, element_bytes, &bytes_) || bytes_ > max_heap_bytes) throw_no_device_memory(count, element_bytes);
+  if (__builtin_mul_overflow(count, element_bytes, &bytes_) || bytes_ > max_heap_bytes)
+    throw_no_device_memory(count, element_bytes);
   outside_capture const allowed;
   void* memory = nullptr;
   cudaError_t const status = cudaMalloc(&memory, bytes_);
@@ -165,7 +179,8 @@ void device_buffer::freer::operator()(void* memory) const noexcept {
 void* allocate_pinned(size_t bytes) {
   outside_capture const allowed;
   void* memory = nullptr;
-  check_cuda(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped), "pinning host memory");
+  check_cuda(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped),
+             "pinning host memory");
   return memory;
 }
 
@@ -178,11 +193,14 @@ size_t device_memory_bytes() {
 
 char* reserve_addresses(size_t bytes) {
   CUdeviceptr first = 0;
-  bool const reserved = check_driver(driver().reserve(&first, bytes, address_granule, 0, 0), "reserving addresses");
+  bool const reserved =
+      check_driver(driver().reserve(&first, bytes, address_granule, 0, 0), "reserving addresses");
   return reserved ? reinterpret_cast<char*>(first) : nullptr;
 }
 
-void release_addresses(char* first, size_t bytes) noexcept { driver().unreserve(reinterpret_cast<CUdeviceptr>(first), bytes); }
+void release_addresses(char* first, size_t bytes) noexcept {
+  driver().unreserve(reinterpret_cast<CUdeviceptr>(first), bytes);
+}
 
 bool map_memory(char* first, size_t bytes) {
   int const device = current_device();
@@ -191,7 +209,8 @@ bool map_memory(char* first, size_t bytes) {
   properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};
   CUmemGenericAllocationHandle memory = 0;
-  if (!check_driver(driver().create(&memory, bytes, &properties, 0), "allocating memory")) return false;
+  if (!check_driver(driver().create(&memory, bytes, &properties, 0), "allocating memory"))
+    return false;
 
   auto const address = reinterpret_cast<CUdeviceptr>(first);
   CUresult status = driver().map(address, bytes, 0, memory, 0);
@@ -210,7 +229,9 @@ bool map_zeroed_memory(char* first, size_t bytes, stream_ref stream) {
   return true;
 }
 
-void unmap_memory(char* first, size_t bytes) noexcept { driver().unmap(reinterpret_cast<CUdeviceptr>(first), bytes); }
+void unmap_memory(char* first, size_t bytes) noexcept {
+  driver().unmap(reinterpret_cast<CUdeviceptr>(first), bytes);
+}
 
 void raise_stack_limit(size_t bytes) {
   size_t limit = 0;
@@ -219,7 +240,8 @@ void raise_stack_limit(size_t bytes) {
   cudaError_t const status = cudaDeviceSetLimit(cudaLimitStackSize, bytes);
   if (status == cudaErrorMemoryAllocation || status == cudaErrorInvalidValue) {
     static_cast<void>(cudaGetLastError());
-    throw out_of_memory("polyheap: the device cannot give every resident thread a stack of " + std::to_string(bytes) + " bytes. Ask reserve_stack() for less.");
+    throw out_of_memory("polyheap: the device cannot give every resident thread a stack of " +
+                        std::to_string(bytes) + " bytes. Ask reserve_stack() for less.");
   }
   check_cuda(status, "raising the stack limit");
 }
@@ -237,7 +259,8 @@ namespace polyheap {
 
 stream::stream() {
   cudaStream_t native = nullptr;
-  detail::check_cuda(cudaStreamCreateWithFlags(&native, cudaStreamNonBlocking), "creating a stream");
+  detail::check_cuda(cudaStreamCreateWithFlags(&native, cudaStreamNonBlocking),
+                     "creating a stream");
   native_.reset(native);
 }
 

@@ -58,10 +58,8 @@ public:
           }
         });
 
-    // With room for either species to fill the sea, no birth can fail.
-    Census const founders = census();
-    animals_.template reserve<Fish<Generator>>(grid_.cells() - founders.fish);
-    animals_.template reserve<Shark<Generator>>(grid_.cells() - founders.sharks);
+    // With room for an animal in every cell and a child for each, no birth can fail.
+    ph::default_heap().reserve(2 * std::size_t{grid_.cells()} * sizeof(Shark<Generator>));
   }
 
   // A pass that names a final class visits only that class, and inlines its virtual functions.

@@ -11,7 +11,7 @@ namespace polyheap::detail {
 template <class Base, class... Types, class F>
 POLYHEAP_DEVICE void visit_objects(pass_plan const& plan, F&& f) {
   owner_state& owner = *plan.view.owner;
-  u32 extent = atomically_in_block(owner.counts.entries).load(relaxed);
+  u32 extent = glance(owner.counts.entries);
   if (plan.tracked) {
     // The count only grows, so a block that has no work by it has none at all.
     if (!any_in_block(u64{block_index()} * block_warps < u64{extent} * max_page_words)) return;
@@ -20,8 +20,9 @@ POLYHEAP_DEVICE void visit_objects(pass_plan const& plan, F&& f) {
   heap_view const heap = plan.view.heap;
   for_each_part(plan.view, extent, [&](page_part part) {
     if constexpr (sizeof...(Types) == 0) {
-      u32 const offset = atomically_in_block(part.home->base_offset).load(relaxed);
-      for_each_visible(heap, part, offset, [&](char* object) { f(*reinterpret_cast<Base*>(object)); });
+      u32 const offset = glance(part.home->base_offset);
+      for_each_visible(heap, part, offset,
+                       [&](char* object) { f(*reinterpret_cast<Base*>(object)); });
     } else {
       auto const visit_if = [&]<class T>(T* /*tag*/) {
         if (part.home->type != record_of<T>()) return false;
@@ -42,10 +43,12 @@ template <class F, class Base, class... Types>
 POLYHEAP_DEVICE constexpr void require_visitor() {
   if constexpr (sizeof...(Types) == 0) {
     static_assert(visitor_of<F, Base>,
-                  "polyheap: a pass calls its function with a reference to the container's base class, which this function does not take.");
+                  "polyheap: a pass calls its function with a reference to the container's base "
+                  "class, which this function does not take.");
   } else {
     static_assert((visitor_of<F, Types> && ...),
-                  "polyheap: a typed pass calls its function with a reference to each listed class. Take auto&, or a common base.");
+                  "polyheap: a typed pass calls its function with a reference to each listed "
+                  "class. Take auto&, or a common base.");
   }
 }
 
@@ -75,7 +78,8 @@ struct erase_if_body {
 };
 
 template <class Body, class Base, class... Types, class F>
-POLYHEAP_DETAIL_PER_IMAGE void run_pass(store_owner const& owner, char const* name, bool erasing, F const& f) {
+POLYHEAP_DETAIL_PER_IMAGE void run_pass(store_owner const& owner, char const* name, bool erasing,
+                                        F const& f) {
   (require_element<Base, Types>(), ...);
   trace_scope const trace(name);
   auto const target = owner.use();

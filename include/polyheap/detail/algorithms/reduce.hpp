@@ -38,7 +38,8 @@ struct transform_reduce_body {
   POLYHEAP_DEVICE static void run(pass_plan plan, partial<R>* results, Reduce& reduce, F& f) {
     require_visitor<F, Base, Types...>();
     partial<R> sum{};
-    visit_objects<Base, Types...>(plan, [&](auto& object) { sum.add(static_cast<R>(f(object)), reduce); });
+    visit_objects<Base, Types...>(
+        plan, [&](auto& object) { sum.add(static_cast<R>(f(object)), reduce); });
     sum.store_for_warp(results, reduce);
   }
 };
@@ -46,7 +47,8 @@ struct transform_reduce_body {
 // Folds `count` partial results, and `first` if it is present, into one for each warp.
 struct fold_body {
   template <class R, class Reduce>
-  POLYHEAP_DEVICE static void run(partial<R>* terms, u64 count, partial<R> first, partial<R>* results, Reduce& reduce) {
+  POLYHEAP_DEVICE static void run(partial<R>* terms, u64 count, partial<R> first,
+                                  partial<R>* results, Reduce& reduce) {
     partial<R> sum = block_index() == 0 && thread_in_block() == 0 ? first : partial<R>{};
     for_each_index(count, [&](size_t i) {
       if (partial<R> term = terms[i]; term.present) sum.add(term.value(), reduce);
@@ -56,8 +58,11 @@ struct fold_body {
 };
 
 template <class Base, class... Types, class R, class Reduce, class F>
-POLYHEAP_DETAIL_PER_IMAGE R reduce_pass(store_owner const& owner, R const& init, Reduce const& reduce, F const& f) {
-  static_assert(std::is_trivially_copyable_v<R>, "polyheap: transform_reduce copies its result to the host byte by byte, so its type must be trivially copyable.");
+POLYHEAP_DETAIL_PER_IMAGE R reduce_pass(store_owner const& owner, R const& init,
+                                        Reduce const& reduce, F const& f) {
+  static_assert(std::is_trivially_copyable_v<R>,
+                "polyheap: transform_reduce copies its result to the host byte by byte, so its "
+                "type must be trivially copyable.");
   (require_element<Base, Types>(), ...);
   trace_scope const trace("transform_reduce");
   stream_ref const stream = owner.stream();
@@ -66,7 +71,8 @@ POLYHEAP_DETAIL_PER_IMAGE R reduce_pass(store_owner const& owner, R const& init,
   pass_plan const plan = target->begin_pass(false);
   u32 const blocks = std::min(plan.blocks, 4 * resident_blocks());
   u64 const warps = u64{blocks} * block_warps;
-  auto* const terms = static_cast<partial<R>*>(target->scratch((warps + block_warps) * sizeof(partial<R>)));
+  auto* const terms =
+      static_cast<partial<R>*>(target->scratch((warps + block_warps) * sizeof(partial<R>)));
   mailbox const result(sizeof(partial<R>));
   partial<R> first{{}, true};
   std::memcpy(first.storage, static_cast<void const*>(&init), sizeof(R));
@@ -74,7 +80,8 @@ POLYHEAP_DETAIL_PER_IMAGE R reduce_pass(store_owner const& owner, R const& init,
   run_blocks<transform_reduce_body<Base, Types...>>(stream, blocks, plan, terms, reduce, f);
   target->end_pass(plan, false);
   run_blocks<fold_body>(stream, 1, terms, warps, first, terms + warps, reduce);
-  run_grid<fold_body>(stream, 1, warp_lanes, terms + warps, u64{block_warps}, partial<R>{}, result.as<partial<R>>(), reduce);
+  run_grid<fold_body>(stream, 1, warp_lanes, terms + warps, u64{block_warps}, partial<R>{},
+                      result.as<partial<R>>(), reduce);
   target->synchronize("transform_reduce()");
   return result.read<R>();
 }

@@ -13,12 +13,16 @@ struct append_body {
   template <class F>
   POLYHEAP_DEVICE static void fill(pending_element<Base>& element, size_t index, F& f) {
     if constexpr (cuda::std::is_same_v<T, any_type>) {
-      static_assert(requires { f(index, slot<Base>(element)); },
-                    "polyheap: append_mixed calls f(i, slot) with a std::size_t and a ph::slot<Base>, which this function does not take.");
+      static_assert(
+          requires { f(index, slot<Base>(element)); },
+          "polyheap: append_mixed calls f(i, slot) with a std::size_t and a ph::slot<Base>, which "
+          "this function does not take.");
       f(index, slot<Base>(element));
     } else {
-      static_assert(requires(void* place) { ::new (place) T(f(index)); },
-                    "polyheap: append<T> calls f(i) with a std::size_t, and f must return a T or the argument of one of its constructors.");
+      static_assert(
+          requires(void* place) { ::new (place) T(f(index)); },
+          "polyheap: append<T> calls f(i) with a std::size_t, and f must return a T or the "
+          "argument of one of its constructors.");
       element.template build<T>([&](void* place) { return ::new (place) T(f(index)); });
     }
   }
@@ -33,20 +37,21 @@ struct append_body {
     join_activity(*plan.view.owner, phase::building);
 
     run_cache& cache = block_shared<run_cache[block_warps]>()[warp_in_block()];
-    cache.open(plan);
     u64 const share = align_up<u64>(divide_up(plan.count, warp_count()), 32);
     u64 const end = lesser(plan.count, share * (warp_index() + 1));
+    u64 const first = lesser(end, share * warp_index());
+    cache.open(plan, end - first);
     u32 empty = 0;
-    for (u64 row = share * warp_index(); row < end; row += warp_lanes) {
+    for (u64 row = first; row < end; row += warp_lanes) {
+      pending_element<Base> element{plan.view.heap, &cache};
       if (u64 const index = row + lane_group::lane(); index < end) {
-        auto const left = static_cast<u32>(lesser<u64>(end - lesser(end, row + warp_lanes), page_bytes));
-        pending_element<Base> element{plan.view.heap, &cache, left};
         fill(element, index, f);
-        if (plan.handles != nullptr) plan.handles[index] = const_cast<cuda::std::remove_cv_t<Base>*>(element.built);
+        if (plan.handles != nullptr)
+          plan.handles[index] = const_cast<cuda::std::remove_cv_t<Base>*>(element.built);
         if (element.fills == 0) ++empty;
         if (element.fills > 1) atomically(report.refilled_slots).fetch_add(1, relaxed);
       }
-      lane_group::warp().sync();
+      cache.next_row(element.direct, row + warp_lanes - first);
     }
     cache.close();
     if (empty != 0) atomically(report.empty_slots).fetch_add(empty, relaxed);

@@ -17,7 +17,9 @@ template <class Unused = void>
 POLYHEAP_DETAIL_PER_IMAGE image_kernels const& kernels_of_this_image() {
   static constexpr image_kernels kernels{
       &this_image,
-      [](stream_ref stream, u32 blocks, owner_view view, sweep_plan plan) { run_blocks<std::conditional_t<true, sweep_body, Unused>>(stream, blocks, view, plan); },
+      [](stream_ref stream, u32 blocks, owner_view view, sweep_plan plan) {
+        run_blocks<std::conditional_t<true, sweep_body, Unused>>(stream, blocks, view, plan);
+      },
       [](stream_ref stream, queued_emplace const* queue, u64 count, bool any_in_turn) {
         using body = std::conditional_t<true, batch_body, Unused>;
         run_blocks<body>(stream, blocks_for(count), queue, count, false);
@@ -29,10 +31,14 @@ POLYHEAP_DETAIL_PER_IMAGE image_kernels const& kernels_of_this_image() {
 // Owns a store, which it makes at first use. So a container that was moved from is empty and works.
 class store_owner {
 public:
-  store_owner(heap& source, stream_ref stream, bin_kind kind) : heap_(source.core()), stream_(stream), kind_(kind) {}
+  store_owner(heap& source, stream_ref stream, bin_kind kind)
+      : heap_(source.core()), stream_(stream), kind_(kind) {}
   store_owner(store_owner&& other) noexcept
       // NOLINTNEXTLINE(performance-move-constructor-init): the source keeps its heap
-      : heap_(other.heap_), stream_(other.stream_), kind_(other.kind_), store_(std::move(other.store_)) {}
+      : heap_(other.heap_),
+        stream_(other.stream_),
+        kind_(other.kind_),
+        store_(std::move(other.store_)) {}
   store_owner& operator=(store_owner&& other) noexcept {
     store_ = std::move(other.store_);
     heap_ = other.heap_;
@@ -50,7 +56,8 @@ public:
   class access {
   public:
     access(store_owner const& owner, image_kernels const& caller) : scope_(owner.device()) {
-      if (!owner.store_) owner.store_ = std::make_unique<store>(owner.heap_, owner.stream_, owner.kind_);
+      if (!owner.store_)
+        owner.store_ = std::make_unique<store>(owner.heap_, owner.stream_, owner.kind_);
       store_ = owner.store_.get();
       store_->admit(caller);
     }
@@ -98,7 +105,10 @@ struct base_offset {
   static constexpr u32 unknown = ~0U;
   static inline std::atomic<u32> learnt{unknown};
 
-  static u32 get() { return at_fixed_offset<Base, T> ? fixed_offset_of_base<Base, T>() : learnt.load(std::memory_order_relaxed); }
+  static u32 get() {
+    return at_fixed_offset<Base, T> ? fixed_offset_of_base<Base, T>()
+                                    : learnt.load(std::memory_order_relaxed);
+  }
 };
 
 template <class Base, class T, class... Args>
@@ -110,11 +120,14 @@ POLYHEAP_DETAIL_PER_IMAGE handle<Base> emplace_in(store_owner const& owner, Args
   u32 const offset = base_offset<Base, T>::get();
   bool const offset_known = offset != base_offset<Base, T>::unknown;
   placement const where = target->place(record_on_device<T>(), fixed_offset_of_base<Base, T>());
-  auto const at = [&](u32 bytes) { return handle<Base>(reinterpret_cast<Base*>(where.slot + bytes)); };
+  auto const at = [&](u32 bytes) {
+    return handle<Base>(reinterpret_cast<Base*>(where.slot + bytes));
+  };
 
   // Named in both of nvcc's passes, which disagree on whether a lambda is trivially copyable.
   auto const thunk = &address_on_device<body>;
-  if constexpr (!lends_memory && alignof(typename body::packed) <= alignof(std::max_align_t) && (std::is_trivially_copyable_v<std::decay_t<Args const>> && ...)) {
+  if constexpr (!lends_memory && alignof(typename body::packed) <= alignof(std::max_align_t) &&
+                (std::is_trivially_copyable_v<std::decay_t<Args const>> && ...)) {
     if (batching() && offset_known) {
       alignas(typename body::packed) std::byte bytes[sizeof(typename body::packed)] = {};
       ::new (static_cast<void*>(bytes)) typename body::packed(args...);
@@ -126,10 +139,12 @@ POLYHEAP_DETAIL_PER_IMAGE handle<Base> emplace_in(store_owner const& owner, Args
 
   flush_batch();
   prepare_launch(this_image, owner.stream(), 1);
-  if constexpr (lends_memory) make_room(owner.core(), (courier_for<Args const>::heap_bytes(args) + ...));
+  if constexpr (lends_memory)
+    make_room(owner.core(), (courier_for<Args const>::heap_bytes(args) + ...));
   std::optional<mailbox> result;
   if (!offset_known) result.emplace(sizeof(Base*));
-  run_one_thread<body>(owner.stream(), where, result ? result->as<Base*>() : nullptr, courier_for<Args const>::send(args)...);
+  run_one_thread<body>(owner.stream(), where, result ? result->as<Base*>() : nullptr,
+                       courier_for<Args const>::send(args)...);
   if (lends_memory || !offset_known) wait_for(owner.stream());
   if (offset_known) return at(offset);
   base_offset<Base, T>::learnt = static_cast<u32>(result->read<char*>() - where.slot);

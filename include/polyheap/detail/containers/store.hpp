@@ -55,7 +55,8 @@ public:
   store(store const&) = delete;
   store& operator=(store const&) = delete;
 
-  // Ties the container to the first image that names it here, and throws module_mismatch for others.
+  // Ties the container to the first image that names it here, and throws module_mismatch for
+  // others.
   void admit(image_kernels const& caller);
 
   // For a ref. From then on kernels may change the container without the host's knowledge.

@@ -14,7 +14,8 @@ struct verdict {
   POLYHEAP_FN static constexpr verdict of(sweep_mode mode, u64 life, u32 retired) {
     u32 const alive = page_marks::alive(life);
     if (mode == sweep_mode::clear) return {0, alive | retired};
-    if (mode == sweep_mode::roll_back) return {page_marks::visible(life) & ~retired, page_marks::newborn(life)};
+    if (mode == sweep_mode::roll_back)
+      return {page_marks::visible(life) & ~retired, page_marks::newborn(life)};
     return {alive & ~retired, mode == sweep_mode::collect ? retired : 0};
   }
 };
@@ -25,48 +26,55 @@ POLYHEAP_DETAIL_INLINE u32 judge_word(page_marks marks, u32 word, sweep_mode mod
   u64 life = peek(marks.life[word]);
   for (;;) {
     verdict const result = verdict::of(mode, life, retired);
-    if (life == result.visible || atomically(marks.life[word]).compare_exchange_strong(life, result.visible, relaxed)) {
+    if (life == result.visible ||
+        atomically(marks.life[word]).compare_exchange_strong(life, result.visible, relaxed)) {
       return result.doomed;
     }
   }
 }
 
+// Each lane of the warp has the `doomed` of one word.
+POLYHEAP_DETAIL_SLOW_PATH void destroy_doomed(heap_view heap, bin const& home, u32 page, u32 word,
+                                              u32 doomed) {
+  destructor_thunk const destroy = home.type->destroy;
+  char* const first = heap.page_start(page);
+  if (destroy != nullptr) {
+    for_each_set_bit(word, doomed, [&](u32 index, u32 /*rank*/) {
+      destroy(first + size_t{index * home.slot_bytes}, {});
+    });
+  }
+  if (doomed != 0)
+    atomically(page_marks(heap, page, home.capacity).retired[word]).fetch_and(~doomed, relaxed);
+  u32*& table = heap.descriptor(page).generations;
+  u32* const generations = peek(table) != nullptr ? atomically(table).load(acquire) : nullptr;
+  if (lane_group::warp().ballot(generations != nullptr || heap.guarded()) != 0) {
+    for_each_set_bit(word, doomed, [&](u32 index, u32 /*rank*/) {
+      end_generation(generations, index);
+      char* const slot = first + size_t{index * home.slot_bytes};
+      if (heap.checked()) {
+        quarantine_block(heap, slot);
+      } else {
+        forbid_access(slot, home.slot_bytes);
+      }
+    });
+  }
+  if (heap.checked()) return;
+
+  lane_group::warp().sync();
+  release_fence();
+  u32 freed = 0;
+  if (doomed != 0)
+    freed = atomically(heap.taken(page)[word]).fetch_and(~doomed, fenced_release) & doomed;
+  freed = warp_sum(count_bits(freed));
+  if (lane_group::lane() == 0) give_back(heap, page, freed, {heap.tag_of(&home), home.capacity});
+}
+
 POLYHEAP_DETAIL_INLINE void sweep_part(heap_view heap, page_part part, sweep_mode mode) {
-  bin const& home = *part.home;
-  page_marks const marks(heap, part.page, home.capacity);
   for_each_word(part, [&](u32 word, bool present) {
-    u32 const doomed = present ? judge_word(marks, word, mode) : 0;
-    if (lane_group::warp().ballot(doomed != 0) == 0) return;
-
-    destructor_thunk const destroy = home.type->destroy;
-    char* const first = heap.page_start(part.page);
-    if (destroy != nullptr) {
-      for_each_set_bit(word, doomed, [&](u32 index, u32 /*rank*/) { destroy(first + size_t{index * home.slot_bytes}, {}); });
-    }
-    if (doomed != 0) atomically(marks.retired[word]).fetch_and(~doomed, relaxed);
-    u32* const generations = atomically(heap.descriptor(part.page).generations).load(acquire);
-    if (lane_group::warp().ballot(generations != nullptr || heap.guarded()) != 0) {
-      for_each_set_bit(word, doomed, [&](u32 index, u32 /*rank*/) {
-        end_generation(generations, index);
-        char* const slot = first + size_t{index * home.slot_bytes};
-        if (heap.checked()) {
-          quarantine_block(heap, slot);
-        } else {
-          forbid_access(slot, home.slot_bytes);
-        }
-      });
-    }
-    if (heap.checked()) return;
-
-    release_fence();
-    if (doomed != 0) atomically(heap.taken(part.page)[word]).fetch_and(~doomed, fenced_release);
-    u32 const freed = warp_sum(count_bits(doomed));
-    lane_group::warp().sync();
-    if (lane_group::lane() == 0) {
-      release_fence();
-      give_back(heap, part.page, freed, {heap.tag_of(&home), home.capacity});
-    }
-    lane_group::warp().sync();
+    u32 const doomed =
+        present ? judge_word(page_marks(heap, part.page, part.home->capacity), word, mode) : 0;
+    if (lane_group::warp().ballot(doomed != 0) != 0)
+      destroy_doomed(heap, *part.home, part.page, word, doomed);
   });
 }
 
@@ -78,7 +86,8 @@ POLYHEAP_DETAIL_SLOW_PATH void release_if_empty(owner_view view, directory_entry
   bin& home = heap.bin_at(listed.tag);
   u32 const floor = peek(home.floor_pages);
   if (peek(home.pages) <= floor) return;
-  if (atomically(home.pages).fetch_sub(1, relaxed) <= floor || !try_withdraw_page(heap, listed.page, seen, busy_tag)) {
+  if (atomically(home.pages).fetch_sub(1, relaxed) <= floor ||
+      !try_withdraw_page(heap, listed.page, seen, busy_tag)) {
     atomically(home.pages).fetch_add(1, relaxed);
     return;
   }
@@ -96,7 +105,7 @@ POLYHEAP_DETAIL_SLOW_PATH void release_if_empty(owner_view view, directory_entry
 }
 
 // Closes the directory's holes once they are a quarter of it. One warp calls this, alone.
-POLYHEAP_FN inline void compact_directory(owner_view view) {
+POLYHEAP_DETAIL_SLOW_PATH void compact_directory(owner_view view) {
   owner_state& owner = *view.owner;
   lane_group const warp = lane_group::warp();
   u32 const entries = peek(owner.counts.entries);
@@ -124,7 +133,8 @@ POLYHEAP_DETAIL_SLOW_PATH void finish_sweep(owner_view view, sweep_plan plan) {
   owner_state& owner = *view.owner;
   lane_group const warp = lane_group::warp();
   bool const first_lane = lane_group::lane() == 0;
-  bool const last = first_lane && atomically(owner.blocks_done).fetch_add(1, acq_rel) == block_count() - 1;
+  bool const last =
+      first_lane && atomically(owner.blocks_done).fetch_add(1, acq_rel) == block_count() - 1;
   warp.sync();
   if (warp.ballot(last) == 0) return;
   compact_directory(view);
@@ -134,7 +144,8 @@ POLYHEAP_DETAIL_SLOW_PATH void finish_sweep(owner_view view, sweep_plan plan) {
   owner.changed[0] = owner.changed[1] | (plan.mode == sweep_mode::collect ? 0 : owner.changed[0]);
   owner.changed[1] = 0;
   owner.counts.attempt = {};
-  owner.counts.order.size = plan.mode == sweep_mode::clear ? 0 : owner.counts.order.size + plan.new_elements;
+  owner.counts.order.size =
+      plan.mode == sweep_mode::clear ? 0 : owner.counts.order.size + plan.new_elements;
   heap_state& shared = view.heap.state();
   atomically_with_host(*shared.published_used_pages).store(peek(shared.used_pages), relaxed);
 }
@@ -144,7 +155,8 @@ struct sweep_body {
   POLYHEAP_DEVICE static void run(owner_view view, sweep_plan plan) {
     owner_state& owner = *view.owner;
     if (plan.mode == sweep_mode::collect && peek(owner.changed[0]) == 0) {
-      if (block_index() == 0 && thread_in_block() == 0) atomically(owner.current).store(activity{}.word, relaxed);
+      if (block_index() == 0 && thread_in_block() == 0)
+        atomically(owner.current).store(activity{}.word, relaxed);
       return;
     }
     bool const clearing = plan.mode == sweep_mode::clear || plan.mode == sweep_mode::roll_back;
@@ -152,7 +164,8 @@ struct sweep_body {
     for (u32 index = block_index(); index < extent; index += block_count()) {
       directory_entry& listed = owner.entry(index);
       if (listed.tag == 0) continue;
-      page_part const part = page_part::of(view.heap, listed, warp_in_block(), floor_log2(block_warps));
+      page_part const part =
+          page_part::of(view.heap, listed, warp_in_block(), floor_log2(block_warps));
       sweep_part(view.heap, part, plan.mode);
       sync_block();
       if (thread_in_block() != 0) continue;

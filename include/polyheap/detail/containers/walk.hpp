@@ -19,9 +19,11 @@ POLYHEAP_DETAIL_INLINE u32 join_activity(owner_state& owner, phase now) {
   };
   joined& shared = block_shared<joined>();
   if (thread_in_block() == 0) {
-    activity seen = owner.doing();
+    activity seen{peek(owner.current)};
     activity const started = activity::of(now, peek(owner.counts.entries));
-    if (seen.now() != now && atomically(owner.current).compare_exchange_strong(seen.word, started.word, relaxed)) seen = started;
+    if (seen.now() != now &&
+        atomically(owner.current).compare_exchange_strong(seen.word, started.word, relaxed))
+      seen = started;
     shared.extent = seen.extent();
   }
   sync_block();
@@ -36,7 +38,8 @@ struct page_part {
   u32 end_word;
 
   // Part `part` of 2^log2_parts.
-  POLYHEAP_FN static page_part of(heap_view heap, directory_entry listed, u32 part, u32 log2_parts) {
+  POLYHEAP_FN static page_part of(heap_view heap, directory_entry listed, u32 part,
+                                  u32 log2_parts) {
     bin& home = heap.bin_at(listed.tag);
     u32 const words = words_for(home.capacity);
     return {&home, listed.page, part * words >> log2_parts, (part + 1) * words >> log2_parts};
@@ -50,10 +53,12 @@ POLYHEAP_DETAIL_INLINE void for_each_part(owner_view view, u32 extent, F&& f) {
   if (extent == 0) return;
   constexpr u32 fewest_parts = warp_lanes == 1 ? 1 : max_page_words / warp_lanes;
   auto const warps = static_cast<u32>(warp_count());
-  u32 const log2_parts = floor_log2(lesser(greater(warps / extent, fewest_parts), u32{max_page_words}));
+  u32 const log2_parts =
+      floor_log2(lesser(greater(warps / extent, fewest_parts), u32{max_page_words}));
   for (auto unit = static_cast<u32>(warp_index()); unit < extent << log2_parts; unit += warps) {
     directory_entry const listed = view.owner->entry(unit >> log2_parts);
-    if (listed.tag != 0) f(page_part::of(view.heap, listed, unit & low_mask(log2_parts), log2_parts));
+    if (listed.tag != 0)
+      f(page_part::of(view.heap, listed, unit & low_mask(log2_parts), log2_parts));
   }
 }
 
@@ -96,7 +101,9 @@ POLYHEAP_DETAIL_INLINE void for_each_set_bit(u32 word, u32 bits, F&& f) {
 }
 
 POLYHEAP_DETAIL_INLINE u32 visible_bits(heap_view heap, page_part part, u32 word, bool present) {
-  return present ? page_marks::visible(peek(page_marks(heap, part.page, part.home->capacity).life[word])) : 0;
+  return present ? page_marks::visible(
+                       peek(page_marks(heap, part.page, part.home->capacity).life[word]))
+                 : 0;
 }
 
 // Calls `f(address)` for each object of the part that passes visit, `offset` bytes into its slot.
@@ -106,12 +113,8 @@ POLYHEAP_DETAIL_INLINE void for_each_visible(heap_view heap, page_part part, u32
   char* const first = heap.page_start(part.page) + offset;
   u32 const slot_bytes = part.home->slot_bytes;
   for_each_word(part, [&](u32 word, bool present) {
-    for_each_set_bit(word, visible_bits(heap, part, word, present), [&](u32 index, u32 /*rank*/) {
-#ifdef PH_TUNE_PREFETCH
-      if (index + PH_TUNE_PREFETCH < part.end_word * 32) prefetch(first + (index + PH_TUNE_PREFETCH) * slot_bytes);
-#endif
-      f(first + size_t{index * slot_bytes});
-    });
+    for_each_set_bit(word, visible_bits(heap, part, word, present),
+                     [&](u32 index, u32 /*rank*/) { f(first + size_t{index * slot_bytes}); });
   });
 }
 

@@ -19,13 +19,15 @@ POLYHEAP_DETAIL_SLOW_PATH char* take_large_block(heap_view heap, size_t bytes) {
 
 // Null, with no fault, if there is no room. The alignment is a power of two up to a page.
 POLYHEAP_DETAIL_INLINE void* try_allocate_block(heap_view heap, size_t bytes, size_t alignment) {
-  size_t const padded = align_up(greater<size_t>(bytes, 1) + (heap.guarded() ? guard_bytes : 0), alignment);
+  size_t const padded =
+      align_up(greater<size_t>(bytes, 1) + (heap.guarded() ? guard_bytes : 0), alignment);
   char* block = nullptr;
   if (bytes > max_class_bytes || padded > max_class_bytes) {
     block = take_large_block(heap, bytes);
   } else {
     bin_view const home = bin_view::of_class(class_of(static_cast<u32>(padded)));
-    if (slot_bits const slot = take_slot_or_drain(heap, home); slot.bits != 0) block = slot.address(heap, home.slot_bytes);
+    if (slot_bits const slot = take_slot_or_drain(heap, home); slot.bits != 0)
+      block = slot.address(heap, home.slot_bytes);
   }
   if (block != nullptr) hand_out(heap, block, bytes);
   return block;
@@ -57,7 +59,8 @@ POLYHEAP_DETAIL_SLOW_PATH void free_unusual(heap_view heap, char* block, u32 tag
   } else if (tag == run_head_tag && heap.checked()) {
     if (peek(descriptor.run_pages) != 0 && quarantine_block(heap, block)) return;
   } else if (tag == run_head_tag) {
-    if (u32 const pages = atomically(descriptor.run_pages).exchange(0, relaxed)) return return_run(heap, page, pages);
+    if (u32 const pages = atomically(descriptor.run_pages).exchange(0, relaxed))
+      return return_run(heap, page, pages);
   }
   record_bad_address(heap, cause, peek(descriptor.type), block);
 }
@@ -65,11 +68,12 @@ POLYHEAP_DETAIL_SLOW_PATH void free_unusual(heap_view heap, char* block, u32 tag
 // `address` is below the heap's page limit.
 POLYHEAP_DETAIL_INLINE void free_block(heap_view heap, void* address) {
   auto* const block = static_cast<char*>(address);
-  u32 const tag = heap.state_of(heap.page_of(block)).tag();
-  if (tag < first_fixed_tag || tag >= fixed_bin_tag(size_classes)) return free_unusual(heap, block, tag);
+  u32 const tag = heap.tag_under_live_block(heap.page_of(block));
+  if (tag < first_fixed_tag || tag >= fixed_bin_tag(size_classes))
+    return free_unusual(heap, block, tag);
 
   u32 const slot_bytes = class_bytes(set_of(tag));
-  u32 const capacity = page_bytes / slot_bytes;
+  u32 const capacity = small_quotient(page_bytes, slot_bytes);
   slot_place const place = slot_place::of(heap, block, slot_bytes, capacity);
   if (place.offset != 0 || !place.inside) {
     return record_bad_address(heap, fault_cause::interior_address, nullptr, block);

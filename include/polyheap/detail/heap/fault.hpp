@@ -6,9 +6,11 @@
 
 namespace polyheap::detail {
 
-POLYHEAP_DETAIL_SLOW_PATH void record_fault(fault_log& log, fault_cause cause, type_record const* type, u64 value) {
+POLYHEAP_DETAIL_SLOW_PATH void record_fault(fault_log& log, fault_cause cause,
+                                            type_record const* type, u64 value) {
   auto const kind = static_cast<u32>(kind_of(cause));
-  lane_group const peers = lane_group::active().with_same(reinterpret_cast<uintptr_t>(&log.counts[kind]));
+  lane_group const peers =
+      lane_group::active().with_same(reinterpret_cast<uintptr_t>(&log.counts[kind]));
   if (!peers.leads() || atomically(log.counts[kind]).fetch_add(peers.size(), acquire) != 0) return;
   fault& first = log.first[kind];
   first.cause = cause;
@@ -18,29 +20,34 @@ POLYHEAP_DETAIL_SLOW_PATH void record_fault(fault_log& log, fault_cause cause, t
   atomically_with_host(first.ready).store(1, release);
 }
 
-POLYHEAP_FN inline void record_fault(heap_view heap, fault_cause cause, type_record const* type, u64 value) {
+POLYHEAP_FN inline void record_fault(heap_view heap, fault_cause cause, type_record const* type,
+                                     u64 value) {
   record_fault(heap.state().faults, cause, type, value);
 }
 
-POLYHEAP_FN inline void record_bad_address(heap_view heap, fault_cause cause, type_record const* type, void const* address) {
+POLYHEAP_FN inline void record_bad_address(heap_view heap, fault_cause cause,
+                                           type_record const* type, void const* address) {
   record_fault(heap, cause, type, reinterpret_cast<uintptr_t>(address));
 }
 
-POLYHEAP_FN inline void fail_attempt(attempt_report& report, heap_view heap, fault_cause cause, type_record const* type, u64 bytes) {
+POLYHEAP_FN inline void fail_attempt(attempt_report& report, heap_view heap, fault_cause cause,
+                                     type_record const* type, u64 bytes) {
   lane_group const peers = lane_group::active().with_same(bytes);
   if (!peers.leads()) return;
-  atomically(report.failed_bytes).fetch_add(lesser(bytes, u64{max_heap_bytes}) * peers.size(), relaxed);
+  atomically(report.failed_bytes)
+      .fetch_add(lesser(bytes, u64{max_heap_bytes}) * peers.size(), relaxed);
   if (atomically(report.failures).fetch_add(peers.size(), relaxed) != 0) return;
   report.heap = heap.word;
   report.first = {cause, 1, type, bytes, peek(heap.state().mapped_pages)};
 }
 
 // Tells the append that this thread is part of, or else the heap, that there was no room.
-POLYHEAP_DETAIL_SLOW_PATH void record_no_room(heap_view heap, fault_cause cause, type_record const* type, u64 bytes) {
+POLYHEAP_DETAIL_SLOW_PATH void record_no_room(heap_view heap, fault_cause cause,
+                                              type_record const* type, u64 bytes) {
   u64 const launch = launch_id();
   POLYHEAP_DETAIL_ROLLED
   for (attempt_seat& seat : heap.state().device->attempts) {
-    if (launch != 0 && atomically_in_block(seat.launch).load(relaxed) == launch) {
+    if (launch != 0 && glance(seat.launch) == launch) {
       return fail_attempt(*peek(seat.report), heap, cause, type, bytes);
     }
   }

@@ -39,7 +39,8 @@ inline constexpr u32 internal_classes = floor_log2(max_internal_bytes / min_slot
 inline constexpr u32 fixed_bins = size_classes + internal_classes;
 
 POLYHEAP_FN constexpr u32 internal_class_of(u32 bytes) {
-  return size_classes + floor_log2(2 * greater(bytes, u32{min_slot_bytes}) - 1) - floor_log2(min_slot_bytes);
+  return size_classes + floor_log2(2 * greater(bytes, u32{min_slot_bytes}) - 1) -
+         floor_log2(min_slot_bytes);
 }
 
 POLYHEAP_FN constexpr u32 fixed_bin_bytes(u32 index) {
@@ -63,11 +64,13 @@ POLYHEAP_FN constexpr u32 inside_mark_bytes(u32 words) {
 POLYHEAP_FN constexpr u32 typed_capacity(u32 slot_bytes) {
   u32 const slots = page_bytes / slot_bytes;
   if (words_for(slots) <= outside_mark_words) return slots;
-  return greater((page_bytes - inside_mark_bytes(words_for(slots))) / slot_bytes, outside_mark_words * 32);
+  return greater((page_bytes - inside_mark_bytes(words_for(slots))) / slot_bytes,
+                 outside_mark_words * 32);
 }
 
 POLYHEAP_FN constexpr u32 typed_slot_bytes(u32 bytes, u32 alignment, bool guarded) {
-  return greater(align_up(bytes + (guarded ? guard_bytes : 0), greater(alignment, 8U)), u32{min_slot_bytes});
+  return greater(align_up(bytes + (guarded ? guard_bytes : 0), greater(alignment, 8U)),
+                 u32{min_slot_bytes});
 }
 
 }  // namespace polyheap::detail

@@ -88,7 +88,7 @@ struct page_group {
 enum class bin_kind : u32 { raw, internal, heap_object, pool_object, vector_object };
 
 // A bin's cursors follow it in memory. The first group of fields never changes once published.
-struct alignas(64) bin {
+struct alignas(128) bin {
   type_record const* type;
   owner_state* owner;
   u32 slot_bytes;
@@ -96,11 +96,11 @@ struct alignas(64) bin {
   bin_kind kind;
   u32 next;  // the tag of the next bin in the owner's bucket
 
-  u32 base_offset;   // of the container's Base within the type
-  u32 pages;         // that the bin has
-  u32 peak_pages;    // roughly the most that it has had
-  u32 floor_pages;   // a container keeps this many, even if they are empty
-  u32 exhausted_at;  // the room stamp at which a search of every page failed
+  u32 base_offset;         // of the container's Base within the type
+  u32 turnover;            // how often a cursor has left a page, up to the number of cursors
+  u32 floor_pages;         // a container keeps this many, even if they are empty
+  u32 exhausted_at;        // the room stamp at which a search of every page failed
+  alignas(128) u32 pages;  // that the bin has
 
   POLYHEAP_FN bool typed() const { return kind >= bin_kind::heap_object; }
   POLYHEAP_FN bool contained() const { return kind >= bin_kind::pool_object; }
@@ -111,7 +111,8 @@ inline constexpr u32 bin_granule = 1024;
 
 // Larger slots empty a page sooner, so they need more cursors to keep a GPU busy.
 POLYHEAP_FN constexpr u32 bin_bytes(u32 slot_bytes) {
-  return lesser(greater(64U << floor_log2(slot_bytes - 1), u32{bin_granule}), u32{max_internal_bytes});
+  return lesser(greater(128U << floor_log2(slot_bytes - 1), u32{bin_granule}),
+                u32{max_internal_bytes});
 }
 
 POLYHEAP_FN constexpr u32 cursor_count(u32 slot_bytes) {
@@ -157,10 +158,13 @@ inline constexpr u32 first_typed_tag = sizeof(heap_state) / bin_granule;
 inline constexpr u32 first_fixed_tag = first_typed_tag - fixed_bins * fixed_bin_tags;
 static_assert(first_fixed_tag >= first_bin_tag);
 
-POLYHEAP_FN constexpr u32 fixed_bin_tag(u32 index) { return first_fixed_tag + index * fixed_bin_tags; }
+POLYHEAP_FN constexpr u32 fixed_bin_tag(u32 index) {
+  return first_fixed_tag + index * fixed_bin_tags;
+}
 
 POLYHEAP_FN constexpr u32 set_of(u32 tag) {
-  return tag < first_typed_tag ? (tag - first_fixed_tag) / fixed_bin_tags : free_set + 1 + tag % typed_sets;
+  return tag < first_typed_tag ? (tag - first_fixed_tag) / fixed_bin_tags
+                               : free_set + 1 + tag % typed_sets;
 }
 
 // A heap, as kernels pass it: its base address, whose lowest bit says whether it is checked.
@@ -185,13 +189,18 @@ struct heap_view {
   }
   POLYHEAP_FN auto state_word(u32 page) const { return atomically(descriptor(page).state); }
   POLYHEAP_FN page_state state_of(u32 page) const { return {state_word(page).load(relaxed)}; }
+  // A page's tag cannot change while it has a live block, so a cached copy is good.
+  POLYHEAP_FN u32 tag_under_live_block(u32 page) const {
+    return page_state{glance(descriptor(page).state)}.tag();
+  }
   POLYHEAP_FN u32* taken(u32 page) const { return group(page).taken[page % group_pages]; }
 
   POLYHEAP_FN bin& bin_at(u32 tag) const {
     return *reinterpret_cast<bin*>(reinterpret_cast<char*>(&state()) + size_t{tag} * bin_granule);
   }
   POLYHEAP_FN u32 tag_of(bin const* home) const {
-    return static_cast<u32>((reinterpret_cast<char const*>(home) - reinterpret_cast<char*>(&state())) / bin_granule);
+    return static_cast<u32>(
+        (reinterpret_cast<char const*>(home) - reinterpret_cast<char*>(&state())) / bin_granule);
   }
 };
 
@@ -199,7 +208,8 @@ struct heap_view {
 //
 // - `life` has the objects that passes visit in its low half. The high half has those born during
 //   the current pass or append, and the sweep that ends it moves them down.
-// - `retired` has the objects that a sweep is to destroy. Outside a pass, retiring also ends `life`.
+// - `retired` has the objects that a sweep is to destroy. Outside a pass, retiring also ends
+// `life`.
 // - Whoever clears an object's life, or sweeps it as retired, is the one to destroy it.
 struct page_marks {
   u64* life;

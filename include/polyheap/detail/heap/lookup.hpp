@@ -22,10 +22,11 @@ POLYHEAP_DETAIL_INLINE heap_view heap_of(void const* address) {
     u64 const offset = reinterpret_cast<uintptr_t>(address) - (range & ~(address_granule - 1));
     if (offset >= range % address_granule / 2 * address_granule) continue;
     heap_view const heap{range & ~(address_granule - 2)};
-    bool const known = offset < read_constant(known_heaps.rows[i].extent) || offset / page_bytes < peek(heap.state().page_limit);
+    bool const known = offset < read_constant(known_heaps.rows[i].extent) ||
+                       offset / page_bytes < peek(heap.state().page_limit);
     return known ? heap : heap_view{};
   }
-  return {};
+  return heap_view{};
 }
 
 POLYHEAP_DETAIL_SLOW_PATH void record_stray(fault_cause cause, void const* address) {
@@ -38,8 +39,9 @@ POLYHEAP_DETAIL_INLINE heap_view default_heap_view() {
   heap_view const heap{read_constant(known_heaps.default_heap)};
   if (heap) return heap;
 #if POLYHEAP_CUDA
-  stop("this kernel uses the default heap, which does not exist yet. Call ph::default_heap() on "
-       "the host before launching your own kernel.");
+  stop(
+      "this kernel uses the default heap, which does not exist yet. Call ph::default_heap() on "
+      "the host before launching your own kernel.");
   return {};
 #else
   return make_default_heap();

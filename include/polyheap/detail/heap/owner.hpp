@@ -20,7 +20,9 @@ struct activity {
   POLYHEAP_FN constexpr u32 extent() const { return static_cast<u32>(word); }
 
   // Whether births and retirements stay hidden until the next sweep.
-  POLYHEAP_FN constexpr bool defers() const { return now() == phase::visiting || now() == phase::building; }
+  POLYHEAP_FN constexpr bool defers() const {
+    return now() == phase::visiting || now() == phase::building;
+  }
 };
 
 // A tag of 0 is a hole.
@@ -73,11 +75,12 @@ struct owner_state {
     return reinterpret_cast<directory_entry*>(heap.page_start(page))[index % segment_entries];
   }
 
-  POLYHEAP_FN activity doing() { return {peek(current)}; }
+  // It does not change while user code runs.
+  POLYHEAP_FN activity doing() { return {glance(current)}; }
 
   POLYHEAP_FN void note_change(activity during) {
     u32& flag = changed[during.now() == phase::sweeping ? 1 : 0];
-    if (atomically_in_block(flag).load(relaxed) == 0) atomically(flag).store(1, relaxed);
+    if (glance(flag) == 0) atomically(flag).store(1, relaxed);
   }
 };
 

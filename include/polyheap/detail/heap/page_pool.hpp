@@ -44,18 +44,22 @@ POLYHEAP_FN inline void finish_claim(heap_view heap, u32 page) {
 
 // Claims a low free page, or returns no_page. Low pages keep the rest whole for runs and for trim.
 POLYHEAP_FN inline u32 claim_free_page(heap_view heap, u32 limit, u64 desired, u32 seed) {
-  u32 page = atomically(heap.state().frontier).fetch_add(1, relaxed);
-  if (page < limit && try_claim_page(heap, page, desired)) return page;
-
+  auto const frontier = atomically(heap.state().frontier);
   page_set const free_pages(heap, free_set);
+  constexpr u32 guesses = 4;
+  POLYHEAP_DETAIL_ROLLED
   for (u32 tries = 0;; ++tries) {
-    // Each lost race widens the choice by one level of the set.
-    page = free_pages.pick(limit, scramble(seed + tries) & low_mask(6 * lesser(tries, 5U)));
-    if (page == no_page) return no_page;
-    if (free_pages.remove(page) && try_claim_page(heap, page, desired)) {
-      if (tries == 0) atomically(heap.state().frontier).store(page + 1, relaxed);
-      return page;
+    u32 page = tries < guesses ? frontier.fetch_add(1, relaxed) : limit;
+    if (page >= limit) {
+      // Each lost race widens the choice by one level of the set.
+      tries = greater(tries, guesses);
+      page = free_pages.pick(
+          limit, scramble(seed + tries) & low_mask(6 * lesser(tries - guesses + 1, 5U)));
+      if (page == no_page) return no_page;
+      if (tries == guesses) frontier.fetch_max(page - page % group_pages, relaxed);
+      if (!free_pages.remove(page)) continue;
     }
+    if (try_claim_page(heap, page, desired)) return page;
   }
 }
 
@@ -67,7 +71,8 @@ POLYHEAP_FN inline void offer_free_page(heap_view heap, u32 page) {
 
 // Changes the tag of a page that the caller alone controls, and adds `more` to its state.
 POLYHEAP_FN inline void retag(heap_view heap, u32 page, u32 from, u32 to, u64 more = 0) {
-  heap.state_word(page).fetch_add(page_state::tagged(to) - page_state::tagged(from) + more, release);
+  heap.state_word(page).fetch_add(page_state::tagged(to) - page_state::tagged(from) + more,
+                                  release);
 }
 
 POLYHEAP_FN inline void return_page(heap_view heap, u32 page, u32 from) {
@@ -81,7 +86,8 @@ POLYHEAP_FN inline bool try_withdraw_page(heap_view heap, u32 page, page_state s
   bool const owned = seen.owned();
   page_set const offered(heap, set_of(tag));
   bool const was_offered = offered.remove(page);
-  while (!heap.state_word(page).compare_exchange_strong(seen.word, page_state::tagged(new_tag), acq_rel)) {
+  while (!heap.state_word(page).compare_exchange_strong(seen.word, page_state::tagged(new_tag),
+                                                        acq_rel)) {
     if (seen.tag() == tag && seen.owned() == owned && seen.used() == 0) continue;
     if (was_offered || seen.tag() == tag) offered.add(page);
     return false;
@@ -113,16 +119,16 @@ struct page_terms {
   }
 };
 
-// Takes `slots` off a page's used count, after a release_fence(). `was_held` says that the caller
-// has just cleared `held`, so that frees before that may have left the page unoffered.
-POLYHEAP_DETAIL_INLINE void give_back(heap_view heap, u32 page, u32 slots, page_terms terms, bool was_held = false) {
-  page_state const before{heap.state_word(page).fetch_sub(slots, fenced_release)};
+// Follows a subtraction of `slots` from a page's state.
+POLYHEAP_DETAIL_SLOW_PATH void settle_page(heap_view heap, u32 page, page_state before, u32 slots,
+                                           page_terms terms, bool was_held) {
   page_state const after{before.word - slots};
   if (!after.in_bin() || after.tag() != terms.tag) {
     if (after.tag() == free_tag && after.used() == 0) page_set(heap, free_set).add(page);
     return;
   }
-  if (before.used() >= terms.capacity && after.used() < terms.capacity) announce_room(heap, set_of(terms.tag));
+  if (before.used() >= terms.capacity && after.used() < terms.capacity)
+    announce_room(heap, set_of(terms.tag));
   if (after.reclaimable()) {
     if (after.held()) return announce_room(heap, free_set);
     return release_page(heap, page, after);
@@ -131,6 +137,20 @@ POLYHEAP_DETAIL_INLINE void give_back(heap_view heap, u32 page, u32 slots, page_
   if (!after.held() && after.used() <= level && (was_held || before.used() > level)) {
     page_set(heap, set_of(terms.tag)).add(page);
   }
+}
+
+// Takes `slots` off a page's used count, after a release_fence(). `was_held` says that the caller
+// has just cleared `held`, so that frees before that may have left the page unoffered.
+POLYHEAP_DETAIL_INLINE void give_back(heap_view heap, u32 page, u32 slots, page_terms terms,
+                                      bool was_held = false) {
+  page_state const before{heap.state_word(page).fetch_sub(slots, fenced_release)};
+  u32 const left = before.used() - slots;
+  u32 const level = offer_level(terms.capacity);
+  bool const gained_room = left < terms.capacity && before.used() >= terms.capacity;
+  bool const worth_offering =
+      left <= level && (was_held || (before.used() > level && !before.held()));
+  if (left == 0 || gained_room || worth_offering)
+    settle_page(heap, page, before, slots, terms, was_held);
 }
 
 // Keeps a page in its bin for a scope, so that the bin can be read.
@@ -156,7 +176,8 @@ private:
 
 // Frees a page that is empty and only held for a cursor. Whether the page is free now.
 POLYHEAP_FN inline bool reclaim_page(heap_view heap, u32 page) {
-  if (page_state const seen = heap.state_of(page); seen.reclaimable()) release_page(heap, page, seen);
+  if (page_state const seen = heap.state_of(page); seen.reclaimable())
+    release_page(heap, page, seen);
   return heap.state_of(page).tag() == free_tag;
 }
 

@@ -8,7 +8,8 @@ namespace polyheap::detail {
 inline constexpr u32 no_page = ~0U;
 
 // Whoever makes a word non-zero sets its bit in the level above. Whoever finds it zero clears that
-// bit and then looks again. So when all calls have returned, every member can be found from the top.
+// bit and then looks again. So when all calls have returned, every member can be found from the
+// top.
 class page_set {
 public:
   POLYHEAP_FN page_set(heap_view heap, u32 index) : heap_(heap), index_(index) {}
@@ -25,7 +26,8 @@ public:
   }
 
   POLYHEAP_FN bool contains(u32 page) const {
-    return (peek(members(page)) & bit(page)) != 0 && (peek(groups(page)) & bit(page / group_pages)) != 0 &&
+    return (peek(members(page)) & bit(page)) != 0 &&
+           (peek(groups(page)) & bit(page / group_pages)) != 0 &&
            (peek(regions(page)) & bit(page / region_pages)) != 0;
   }
 
@@ -65,8 +67,12 @@ private:
   }
 
   POLYHEAP_FN u64& members(u32 page) const { return heap_.group(page).members[index_]; }
-  POLYHEAP_FN u64& groups(u32 page) const { return heap_.group(page - page % region_pages).groups[index_]; }
-  POLYHEAP_FN u64& regions(u32 page) const { return heap_.state().regions[index_][page / top_word_pages]; }
+  POLYHEAP_FN u64& groups(u32 page) const {
+    return heap_.group(page - page % region_pages).groups[index_];
+  }
+  POLYHEAP_FN u64& regions(u32 page) const {
+    return heap_.state().regions[index_][page / top_word_pages];
+  }
 
   POLYHEAP_FN void add_group(u32 page) const {
     if (atomically(groups(page)).fetch_or(bit(page / group_pages), relaxed) == 0) add_region(page);

@@ -7,21 +7,32 @@
 
 namespace polyheap::detail {
 
+// How a request chooses its pages.
+enum class placing : unsigned char {
+  anywhere,
+  compact,   // passes will walk the pages, so few and low ones are better
+  in_a_row,  // only the untouched end of a page will do, and only if the bin has no holes to fill
+};
+
 // What the fast path knows of a bin without reading it.
 struct bin_view {
   u32 tag;
   u32 slot_bytes;
   u32 capacity;
-  u32 spread = 0;  // how many cursors may open pages; 0 leaves that to the bin's history
+  unsigned short spread = 0;  // how many cursors may open pages; 0 leaves that to the bin's history
+  placing style = placing::anywhere;
 
-  POLYHEAP_FN static constexpr bin_view of_class(u32 size_class) {
-    return {fixed_bin_tag(size_class), class_bytes(size_class), page_bytes / class_bytes(size_class)};
+  POLYHEAP_FN static bin_view of_class(u32 size_class) {
+    u32 const bytes = class_bytes(size_class);
+    return {fixed_bin_tag(size_class), bytes, small_quotient(page_bytes, bytes)};
   }
   POLYHEAP_FN static constexpr bin_view fixed(u32 index) {
     u32 const bytes = fixed_bin_bytes(index);
     return {fixed_bin_tag(index), bytes, page_bytes / bytes};
   }
 };
+
+inline constexpr u32 compact_cursors = 96;  // the first of a bin's; rows of slots use the others
 
 // A hint at a page with room. `stride` is the mean distance between its free slots, in sixteenths,
 // so that groups with consecutive tickets look in different parts of the bitmap. While a cursor is
@@ -51,15 +62,19 @@ struct grant {
 };
 
 POLYHEAP_DETAIL_INLINE u32 room_in(page_state seen, bin_view home) {
+  if (home.style == placing::in_a_row && seen.ticket() != seen.used()) return 0;
   return seen.tag() == home.tag && seen.used() < home.capacity ? home.capacity - seen.used() : 0;
 }
 
 POLYHEAP_DETAIL_INLINE grant grant_from(page_state seen, bin_view home, cursor source, u32 want) {
-  return grant::of(source, lesser(want, room_in(seen, home)), seen.ticket() * source.stride() / cursor::dense % home.capacity);
+  u32 const ahead = seen.ticket() * source.stride() / cursor::dense;
+  return grant::of(source, lesser(want, room_in(seen, home)),
+                   ahead - small_quotient(ahead, home.capacity) * home.capacity);
 }
 
 // Takes back the part of a request that did not fit. A page that was found full loses its hold.
-POLYHEAP_DETAIL_SLOW_PATH void take_back(heap_view heap, u32 page, page_state seen, u32 tag, u32 capacity, u32 excess) {
+POLYHEAP_DETAIL_SLOW_PATH void take_back(heap_view heap, u32 page, page_state seen, u32 tag,
+                                         u32 capacity, u32 excess) {
   bool const own = seen.tag() == tag;
   if (own && seen.held()) heap.state_word(page).fetch_and(~page_state::held_bit, relaxed);
   page_terms const terms = own ? page_terms{tag, capacity} : page_terms::of(heap, seen.tag());
@@ -68,9 +83,11 @@ POLYHEAP_DETAIL_SLOW_PATH void take_back(heap_view heap, u32 page, page_state se
 }
 
 POLYHEAP_DETAIL_INLINE grant reserve_at(heap_view heap, bin_view home, cursor source, u32 want) {
-  page_state const seen{heap.state_word(source.page()).fetch_add(page_state::request(want), acquire)};
+  page_state const seen{
+      heap.state_word(source.page()).fetch_add(page_state::request(want), acquire)};
   grant const got = grant_from(seen, home, source, want);
-  if (got.slots < want) take_back(heap, source.page(), seen, home.tag, home.capacity, want - got.slots);
+  if (got.slots < want)
+    take_back(heap, source.page(), seen, home.tag, home.capacity, want - got.slots);
   return got;
 }
 
@@ -95,7 +112,8 @@ POLYHEAP_FN inline bool enlist_page(owner_state& owner, directory_entry listed) 
   if (u32 const segments = owner_state::segments_for(index + 1); segments != 0) {
     u32 absent = 0;
     permit_access(owner.heap.page_start(listed.page), page_bytes);
-    usable = !atomically(owner.segments()[segments - 1]).compare_exchange_strong(absent, listed.page + 1, acq_rel, acquire);
+    usable = !atomically(owner.segments()[segments - 1])
+                  .compare_exchange_strong(absent, listed.page + 1, acq_rel, acquire);
   }
   owner.entry(index) = usable ? listed : directory_entry{};
   if (usable) {
@@ -117,7 +135,7 @@ POLYHEAP_DETAIL_SLOW_PATH bool open_typed_page(heap_view heap, u32 tag, u32 page
   auto* const marks = reinterpret_cast<zeros*>(heap.page_start(page + 1) - inside);
   forbid_access(heap.page_start(page), page_bytes);
   permit_access(marks, inside);
-  for (u32 i = 0; i < inside / sizeof(zeros); ++i) marks[i] = {};
+  for (u32 i = 0; i < inside / sizeof(zeros); ++i) marks[i].words[0] = marks[i].words[1] = 0;
   atomically(heap.descriptor(page).type).store(home.type, relaxed);
   retag(heap, page, busy_tag, tag, more + (home.contained() ? page_state::owned_bit : 0));
   return true;
@@ -134,25 +152,39 @@ POLYHEAP_DETAIL_INLINE u64 opening_state(bin_view home, u32 slots) {
 // leaves that result in the bin for the threads that come next.
 POLYHEAP_DETAIL_SLOW_PATH u32 search_all_pages(heap_view heap, u32 tag, u32 capacity, u32 seed) {
   constexpr u32 batch = 4;  // loads in flight
-  u32& exhausted_at = heap.bin_at(tag).exhausted_at;
+  bin& shared = heap.bin_at(tag);
+  u32& exhausted_at = shared.exhausted_at;
+  // In a heap with no free page, most of the room is in the pages of the bin's other cursors.
+  POLYHEAP_DETAIL_ROLLED
+  for (u32 i = 0; i < 32; ++i) {
+    cursor const other{
+        peek(shared.cursors()[spread_evenly(seed + i, cursor_count(shared.slot_bytes))])};
+    if (!other.has_page()) continue;
+    if (page_state const seen = heap.state_of(other.page());
+        seen.tag() == tag && seen.used() < capacity)
+      return other.page();
+  }
   for (;;) {
     u32 const stamp = room_stamp(heap, set_of(tag));
     full_fence();
     u32 const limit = align_up(atomically(heap.state().page_limit).load(acquire), batch);
     u32 first = spread_evenly(seed, limit / batch) * batch;
     bool settled = true;
-    for (u32 done = 0; done < limit; done += batch, first = first + batch < limit ? first + batch : 0) {
+    for (u32 done = 0; done < limit;
+         done += batch, first = first + batch < limit ? first + batch : 0) {
       if (done % 64 == 0 && peek(exhausted_at) == stamp) return no_page;
       u32 candidates = 0;
       for (u32 i = 0; i < batch; ++i) {
         page_state const seen = heap.state_of(first + i);
-        if (seen.tag() == free_tag || (seen.tag() == tag && seen.used() < capacity)) candidates |= 1U << i;
+        if (seen.tag() == free_tag || (seen.tag() == tag && seen.used() < capacity))
+          candidates |= 1U << i;
         if (seen.reclaimable() && seen.tag() != tag) candidates |= 1U << (batch + i);
         if (seen.tag() == busy_tag) settled = false;
       }
       for (; candidates != 0; candidates &= candidates - 1) {
         u32 const choice = lowest_bit(candidates);
-        if (choice < batch || reclaim_page(heap, first + choice % batch)) return first + choice % batch;
+        if (choice < batch || reclaim_page(heap, first + choice % batch))
+          return first + choice % batch;
       }
     }
     full_fence();
@@ -165,7 +197,8 @@ POLYHEAP_DETAIL_SLOW_PATH u32 search_all_pages(heap_view heap, u32 tag, u32 capa
 }
 
 // Finds a page with room, reserves in it, and points the caller's changing cursor at it.
-POLYHEAP_DETAIL_INLINE grant change_page(heap_view heap, bin_view home, u32& changing, u32 limit, u32 want) {
+POLYHEAP_DETAIL_INLINE grant change_page(heap_view heap, bin_view home, u32& changing, u32 want) {
+  u32 const limit = glance(heap.state().page_limit);
   constexpr u32 most_probes = 16;  // of a set that other bins may share
   u32 seed = scramble(neighbourhood(0) + home.tag);
   page_set const offered(heap, set_of(home.tag));
@@ -174,16 +207,24 @@ POLYHEAP_DETAIL_INLINE grant change_page(heap_view heap, bin_view home, u32& cha
 
   for (u32 probes = 0;; ++probes) {
     seed = scramble(seed + 1);
-    u32 page = probes < most_probes ? offered.pick(limit, seed) : no_page;
+    u32 page = probes < most_probes
+                   ? offered.pick(limit, home.style == placing::compact
+                                             ? seed & low_mask(6 * lesser(probes + 1, 5U))
+                                             : seed)
+                   : no_page;
     bool fresh = false;
-    if (page != no_page) {
+    if (page != no_page && home.style == placing::in_a_row) {
+      if (heap.state_of(page).tag() != home.tag) continue;
+      page = no_page;
+    } else if (page != no_page) {
       if (!offered.remove(page)) continue;
     } else {
       page = claim_free_page(heap, limit, opening, seed);
       fresh = page != no_page;
     }
     if (page == no_page) {
-      page = search_all_pages(heap, home.tag, home.capacity, seed);
+      if (home.style != placing::in_a_row)
+        page = search_all_pages(heap, home.tag, home.capacity, seed);
       if (page == no_page) {
         atomically(changing).store(cursor::none, relaxed);
         return {};
@@ -198,7 +239,8 @@ POLYHEAP_DETAIL_INLINE grant change_page(heap_view heap, bin_view home, u32& cha
       return got;
     }
     bool const opened = home.tag < first_typed_tag ||
-                        open_typed_page(heap, home.tag, page, page_state::request(fresh_slots) + page_state::held_bit);
+                        open_typed_page(heap, home.tag, page,
+                                        page_state::request(fresh_slots) + page_state::held_bit);
     cursor const source = cursor::at(page, cursor::dense);
     if (opened) {
       atomically(changing).store(source.word, relaxed);
@@ -213,64 +255,81 @@ POLYHEAP_DETAIL_INLINE grant change_page(heap_view heap, bin_view home, u32& cha
 // empty, so there are many only where the bin is large and the heap has pages to spare.
 POLYHEAP_DETAIL_INLINE u32 spread_of(heap_view heap, bin_view home) {
   bin& shared = heap.bin_at(home.tag);
-  u32 const pages = peek(shared.pages);
-  u32 const peak = peek(shared.peak_pages);
-  u32 const mapped = peek(heap.state().mapped_pages);
-  u32 const used = peek(heap.state().used_pages);
-  if (pages > peak + peak / 8 && pages <= mapped) atomically(shared.peak_pages).store(pages, relaxed);
-  u32 const wanted = home.spread != 0 ? home.spread : (shared.contained() ? pages / 4 : greater(pages, peak) / 2);
+  u32 const mapped = glance(heap.state().mapped_pages);
+  u32 const used = glance(heap.state().used_pages);
   u32 const spare = used < mapped ? mapped - used : 0;
-  u32 const affordable = home.spread != 0 ? spare / 2 : spare / 16;
-  return greater(lesser(lesser(wanted, affordable), cursor_count(home.slot_bytes)), 1U);
+  if (home.spread != 0) return greater(lesser(u32{home.spread}, spare / 2), 1U);
+  u32 const turnover = glance(shared.turnover);
+  if (home.style != placing::compact) return greater(lesser(turnover, spare / 16), 1U);
+  u32 const reserved = glance(shared.floor_pages);
+  return greater(
+      lesser(glance(shared.pages) / 2, greater(spare / 16, lesser(turnover, reserved / 2))), 1U);
 }
 
-// The slow path, for a thread whose own cursor held `failed`.
-POLYHEAP_DETAIL_SLOW_PATH grant reserve_elsewhere(heap_view heap, bin_view home, u32 own, cursor failed, u32 want) {
-  bin& shared = heap.bin_at(home.tag);
-  u32 const exhausted_at = peek(shared.exhausted_at);
-  u32 const limit = peek(heap.state().page_limit);
-  u32 const lead = own % spread_of(heap, home);
-  u32& leading = shared.cursors()[lead];
-
-  grant got{};
-  cursor seen = lead == own ? failed : cursor{peek(leading)};
-  for (bool fresh_news = lead != own; got.slots == 0; fresh_news = true) {
-    while (seen.word == cursor::changing) {
+// Reserves at a cursor that was `seen`, and whose page may be known to be full already. Returns no
+// slots if the heap has no room, or if this thread has made the cursor `changing` and must move it.
+// The position then says whether the cursor had a page.
+POLYHEAP_DETAIL_INLINE grant reserve_or_win(heap_view heap, bin_view home, u32& word, cursor seen,
+                                            bool full, u32 want) {
+  for (;; full = false) {
+    if (seen.word == cursor::changing) {
       pause();
-      seen = {peek(leading)};
-      fresh_news = true;
+      seen = {peek(word)};
+      continue;
     }
-    if (fresh_news && seen.has_page()) got = reserve_at(heap, home, seen, want);
-    if (got.slots != 0) break;
-    if ((exhausted_at != 0 || !seen.has_page()) && peek(shared.exhausted_at) == room_stamp(heap, set_of(home.tag))) return {};
-    if (atomically(leading).compare_exchange_strong(seen.word, cursor::changing, relaxed)) {
-      got = change_page(heap, home, leading, limit, want);
-      if (got.slots == 0) return {};
+    if (!seen.has_page()) {
+      u32 const exhausted_at = peek(heap.bin_at(home.tag).exhausted_at);
+      if (exhausted_at != 0 && exhausted_at == room_stamp(heap, set_of(home.tag)))
+        return grant::of({cursor::none}, 0, 0);
+    } else if (!full) {
+      if (grant const got = reserve_at(heap, home, seen, want); got.slots != 0) return got;
     }
+    if (atomically(word).compare_exchange_strong(seen.word, cursor::changing, relaxed))
+      return grant::of({cursor::changing}, 0, seen.has_page() ? 1 : 0);
   }
-  if (lead != own && failed.word != cursor::changing) {
-    atomically(shared.cursors()[own]).compare_exchange_strong(failed.word, got.source.word, relaxed);
+}
+
+// For the thread that has won its own cursor. Only it reads the words that all cursors share. It
+// waits only for a cursor of a lower number, so no waits form a ring.
+POLYHEAP_DETAIL_INLINE grant move_cursor(heap_view heap, bin_view home, u32 own, grant won,
+                                         u32 want) {
+  bin& shared = heap.bin_at(home.tag);
+  u32* const cursors = shared.cursors();
+  u32 const first = home.style == placing::in_a_row ? compact_cursors : 0;
+  u32 const lead = first + (own - first) % spread_of(heap, home);
+  grant got = won;
+  if (lead != own)
+    got = reserve_or_win(heap, home, cursors[lead], {peek(cursors[lead])}, false, want);
+  if (got.source.word == cursor::changing) {
+    bool const had_page = got.position != 0;
+    got = change_page(heap, home, cursors[lead], want);
+    if (had_page && glance(shared.turnover) < cursor_count(home.slot_bytes))
+      atomically(shared.turnover).fetch_add(1, relaxed);
   }
+  if (lead != own) atomically(cursors[own]).store(got.source.word, relaxed);
   return got;
 }
 
-POLYHEAP_DETAIL_INLINE u32 own_cursor_index(bin_view home) {
+// Small groups empty pages slowly, so they share fewer cursors, which then stay warm.
+POLYHEAP_DETAIL_INLINE u32 own_cursor_index(bin_view home, u32 want) {
   u32 const neighbours = neighbourhood(lesser(floor_log2(home.capacity), 8U));
-  return spread_evenly(neighbours, cursor_count(home.slot_bytes));
-}
-
-POLYHEAP_DETAIL_INLINE cursor own_cursor(heap_view heap, bin_view home) {
-  return {peek(heap.bin_at(home.tag).cursors()[own_cursor_index(home)])};
+  u32 const cursors = cursor_count(home.slot_bytes);
+  if (home.style == placing::in_a_row)
+    return compact_cursors + spread_evenly(neighbours, cursors - compact_cursors);
+  return spread_evenly(neighbours, home.style == placing::compact ? compact_cursors
+                                   : want > 8                     ? cursors
+                                                                  : cursor_count(min_slot_bytes));
 }
 
 // Reserves between 1 and `want` slots of one page, or none if the heap has no room for the bin.
-// `tried` is a cursor that is known to have failed.
-POLYHEAP_DETAIL_INLINE grant reserve_slots(heap_view heap, bin_view home, u32 want, cursor tried = {}) {
-  cursor const seen = tried.has_page() ? tried : own_cursor(heap, home);
-  if (seen.has_page() && !tried.has_page()) {
-    if (grant const got = reserve_at(heap, home, seen, want); got.slots != 0) return got;
-  }
-  return reserve_elsewhere(heap, home, own_cursor_index(home), seen, want);
+// `full` is a cursor whose page is known to be full, if any.
+POLYHEAP_DETAIL_SLOW_PATH grant reserve_slots(heap_view heap, bin_view home, cursor full,
+                                              u32 want) {
+  u32 const own = own_cursor_index(home, want);
+  u32& word = heap.bin_at(home.tag).cursors()[own];
+  cursor const seen{peek(word)};
+  grant const got = reserve_or_win(heap, home, word, seen, seen.word == full.word, want);
+  return got.source.word == cursor::changing ? move_cursor(heap, home, own, got, want) : got;
 }
 
 }  // namespace polyheap::detail

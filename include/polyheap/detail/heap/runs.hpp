@@ -7,10 +7,12 @@
 namespace polyheap::detail {
 
 // Claims all of [first, first + pages) or none of it, and tags its first and its other pages.
-POLYHEAP_FN inline bool try_claim_span(heap_view heap, u32 first, u32 pages, u32 head_tag, u32 tail_tag) {
+POLYHEAP_FN inline bool try_claim_span(heap_view heap, u32 first, u32 pages, u32 head_tag,
+                                       u32 tail_tag) {
   u32 claimed = 0;
   POLYHEAP_DETAIL_ROLLED
-  while (claimed < pages && try_claim_page(heap, first + claimed, page_state::tagged(busy_tag))) ++claimed;
+  while (claimed < pages && try_claim_page(heap, first + claimed, page_state::tagged(busy_tag)))
+    ++claimed;
   if (claimed < pages) {
     POLYHEAP_DETAIL_ROLLED
     for (u32 i = 0; i < claimed; ++i) return_page(heap, first + i, busy_tag);
@@ -80,14 +82,15 @@ POLYHEAP_DETAIL_SLOW_PATH u32 take_run(heap_view heap, u32 pages) {
     if (peek(shared.run_lock) != 0) continue;
     u32 const limit = peek(shared.page_limit);
     u32 first = atomically(shared.frontier).fetch_add(pages, relaxed);
-    if (first < limit && pages <= limit - first && heap.state_of(first + pages - 1).tag() == free_tag &&
-        try_claim_run(heap, first, pages)) {
+    if (first < limit && pages <= limit - first &&
+        heap.state_of(first + pages - 1).tag() == free_tag && try_claim_run(heap, first, pages)) {
       return first;
     }
     if (atomically(shared.run_lock).exchange(1, acquire) != 0) continue;
     u32 const guess = first;
     first = hopeless() ? no_page : search_for_run(heap, pages);
-    atomically(shared.frontier).store(first != no_page ? first + pages : lesser(guess, limit), relaxed);
+    atomically(shared.frontier)
+        .store(first != no_page ? first + pages : lesser(guess, limit), relaxed);
     atomically(shared.run_lock).store(0, release);
     return first;
   }

@@ -22,86 +22,101 @@ struct slot_bits {
   }
 };
 
-// Turns some of a grant into set bits, all in one word, and moves the grant on.
+// Turns some of a grant into set bits, all in one word, and moves the grant on. It reads several
+// words at a time, since in a page that is nearly full most have no clear bit.
 POLYHEAP_DETAIL_INLINE slot_bits claim_bits(heap_view heap, u32 capacity, grant& credit) {
+  constexpr u32 reach = 4;
   u32* const taken = heap.taken(credit.source.page());
-  u32 word = credit.position / 32;
-  u32 const start = ~0U << credit.position % 32;
-  // In a dense page the bits at the ticket are nearly always clear, so a load would be wasted.
-  u32 known = credit.source.stride() == cursor::dense ? ~start : peek(taken[word]);
-  for (;;) {
-    u32 const clear = ~known & low_mask(capacity - word * 32);
-    if (clear == 0) {
-      word = word + 1 < words_for(capacity) ? word + 1 : 0;
-      known = peek(taken[word]);
-      continue;
+  u32 const words = words_for(capacity);
+  for (u32 first = credit.position / 32;;) {
+    u32 word = first + reach - 1;
+    u32 clear = 0;
+    for (u32 i = reach; i-- != 0;) {
+      u32 const seen =
+          first + i < words ? ~peek(taken[first + i]) & low_mask(capacity - (first + i) * 32) : 0;
+      word = seen != 0 ? first + i : word;
+      clear = seen != 0 ? seen : clear;
     }
-    u32 const asked = lowest_set_bits(count_bits(clear & start) >= credit.slots ? clear & start : clear, credit.slots);
-    known = atomically(taken[word]).fetch_or(asked, acquire);
-    if (u32 const got = asked & ~known; got != 0) {
-      credit = grant::of(credit.source, credit.slots - count_bits(got), word + 1 < words_for(capacity) ? word * 32 + 32 : 0);
+    first = word + 1 < words ? word + 1 : 0;
+    u32 const ahead = clear & ~0U << credit.position % 32;
+    u32 const asked =
+        lowest_set_bits(count_bits(ahead) >= credit.slots ? ahead : clear, credit.slots);
+    if (asked == 0) continue;
+    if (u32 const got = asked & ~atomically(taken[word]).fetch_or(asked, acquire); got != 0) {
+      credit = grant::of(credit.source, credit.slots - count_bits(got), first * 32);
       return {credit.source.page() * max_page_words + word, got};
     }
-    known |= asked;
   }
 }
 
-// Lanes that ask for slots together. They may name different heaps and bins. Every loop is the same
-// for all of them, so that the atomics of the bins' leaders are in flight at once.
-struct slot_request {
-  lane_group all;
-  lane_group peers;  // that name the same bin; the leader is served last
-  u32 served = 0;
-  slot_bits mine{};
-
-  POLYHEAP_FN slot_request(heap_view heap, u32 tag)
-      : all(lane_group::active()), peers(all.with_same(reinterpret_cast<uintptr_t>(&heap.bin_at(tag)))) {}
-
-  // Turns each leader's grant into slots for its peers.
-  POLYHEAP_DETAIL_INLINE void deal(heap_view heap, u32 capacity, grant credit) {
-    do {
-      slot_bits found{};
-      if (credit.slots != 0) found = claim_bits(heap, capacity, credit);
-      all.fetch(found, peers.leader());
-      if (u32 const rank = peers.rank() - served; rank < count_bits(found.bits)) mine = found.nth(rank);
-      served += count_bits(found.bits);
-    } while (all.ballot(credit.slots != 0) != 0);
-  }
+struct claim {
+  slot_bits slots;
+  grant rest;
 };
 
-// For the lanes that their cursor's page could not serve. One of them may have `excess` slots to
-// take back from that page, which it saw in state `seen`.
-POLYHEAP_DETAIL_SLOW_PATH slot_bits take_slot_slowly(heap_view heap, bin_view home, cursor tried, page_state seen, u32 excess) {
-  slot_request request(heap, home.tag);
-  if (excess != 0) take_back(heap, tried.page(), seen, home.tag, home.capacity, excess);
-  for (bool asking = request.peers.leads(); request.all.ballot(asking) != 0; tried = {}) {
-    grant credit{};
-    if (asking) credit = reserve_slots(heap, home, request.peers.size() - request.served, tried);
-    request.all.sync();
-    request.deal(heap, home.capacity, credit);
-    asking = credit.slots != 0 && request.served < request.peers.size();
-  }
-  return request.mine;
+// A grant with no slots may still name a cursor, whose page was full.
+POLYHEAP_DETAIL_SLOW_PATH claim claim_slowly(heap_view heap, bin_view home, grant credit,
+                                             u32 want) {
+  claim result{{0, 0}, credit};
+  if (credit.slots == 0) result.rest = reserve_slots(heap, home, credit.source, want);
+  if (result.rest.slots != 0) result.slots = claim_bits(heap, home.capacity, result.rest);
+  if (result.rest.slots == 0) result.rest.source.word = cursor::none;
+  return result;
 }
 
-// A slot for each calling lane, or no bits if there is no room. The fast path is one load of a
-// cursor, one addition to its page's state, and one atomic on the bitmap.
+// A slot for each calling lane, or no bits if there is no room. Lanes may name different heaps and
+// bins. All of them take the same branches, so the atomics of the bins' leaders are in flight at
+// once. A leader is served last, and so keeps its grant from one round to the next.
+//
+// The first round is one load of a cursor, one addition to its page's state and one atomic on the
+// bitmap. It has no loop, in which a leader would yield and leave its warp divided. Only leaders
+// make calls, since a call saves registers to memory for every lane that makes it.
 POLYHEAP_DETAIL_INLINE slot_bits take_slot(heap_view heap, bin_view home) {
-  slot_request request(heap, home.tag);
+  lane_group const all = lane_group::active();
+  lane_group const peers = all.with_same(reinterpret_cast<uintptr_t>(&heap.bin_at(home.tag)));
+  u32 const want = peers.size();
   cursor source{};
-  page_state seen{};
-  grant credit{};
-  if (request.peers.leads()) source = own_cursor(heap, home);
+  claim got{};
+  if (peers.leads())
+    source.word = peek(heap.bin_at(home.tag).cursors()[own_cursor_index(home, want)]);
   if (source.has_page()) {
-    seen = {heap.state_word(source.page()).fetch_add(page_state::request(request.peers.size()), acquire)};
-    credit = grant_from(seen, home, source, request.peers.size());
+    page_state const seen{
+        heap.state_word(source.page()).fetch_add(page_state::request(want), acquire)};
+    got.rest = grant_from(seen, home, source, want);
+    u32 const position = got.rest.position;
+    if (got.rest.slots != want) {
+      take_back(heap, source.page(), seen, home.tag, home.capacity, want - got.rest.slots);
+    } else if (source.stride() == cursor::dense && position % 32 + want <= 32 &&
+               position + want <= home.capacity) {
+      u32 const asked = low_mask(want) << position % 32;
+      got.slots.word = source.page() * max_page_words + position / 32;
+      got.slots.bits =
+          asked & ~atomically(heap.taken(source.page())[position / 32]).fetch_or(asked, acquire);
+      got.rest.slots = static_cast<unsigned short>(want - count_bits(got.slots.bits));
+    }
   }
-  request.deal(heap, home.capacity, credit);
-  if (request.mine.bits != 0) return request.mine;
-  return take_slot_slowly(heap, home, source, seen, source.has_page() ? request.peers.size() - request.served : 0);
+  all.fetch(got.slots, peers.leader());
+  if (all.ballot(count_bits(got.slots.bits) != want) == 0)
+    return {got.slots.word, (got.slots.bits & -got.slots.bits) << peers.rank()};
+
+  slot_bits mine{};
+  POLYHEAP_DETAIL_ROLLED
+  for (u32 served = 0;;) {
+    if (u32 const rank = peers.rank() - served; rank < count_bits(got.slots.bits))
+      mine = got.slots.nth(rank);
+    served += count_bits(got.slots.bits);
+    if (all.ballot(served < peers.size()) == 0) return mine;
+    got.slots.bits = 0;
+    if (peers.leads() && served < peers.size())
+      got = claim_slowly(heap, home, got.rest, peers.size() - served);
+    all.sync();
+    all.fetch(got.slots, peers.leader());
+    if (got.slots.bits == 0) served = peers.size();
+  }
 }
 
-// Frees slots that the caller alone controls, after a release_fence(). Returns those that were taken.
+// Frees slots that the caller alone controls, after a release_fence(). Returns those that were
+// taken.
 POLYHEAP_DETAIL_INLINE u32 return_bits(heap_view heap, slot_bits slots, page_terms terms) {
   u32& word = heap.taken(slots.page())[slots.word_in_page()];
   u32 const freed = atomically(word).fetch_and(~slots.bits, fenced_release) & slots.bits;
@@ -116,7 +131,8 @@ struct word_peers {
   u32 bits;
 
   POLYHEAP_FN word_peers(void const* word, u32 bit)
-      : all(lane_group::active()), lanes(all.with_same(reinterpret_cast<uintptr_t>(word))),
+      : all(lane_group::active()),
+        lanes(all.with_same(reinterpret_cast<uintptr_t>(word))),
         bits(lanes.size() == 1 ? bit : lanes.unite(bit)) {
     all.sync();
   }
@@ -147,9 +163,10 @@ struct slot_place {
   POLYHEAP_FN static slot_place of(heap_view heap, void const* address, bin const& home) {
     return of(heap, address, home.slot_bytes, home.capacity);
   }
-  POLYHEAP_FN static slot_place of(heap_view heap, void const* address, u32 slot_bytes, u32 capacity) {
+  POLYHEAP_FN static slot_place of(heap_view heap, void const* address, u32 slot_bytes,
+                                   u32 capacity) {
     auto const in_page = static_cast<u32>(reinterpret_cast<uintptr_t>(address) % page_bytes);
-    u32 const index = in_page / slot_bytes;
+    u32 const index = small_quotient(in_page, slot_bytes);
     return {{heap.page_of(address) * max_page_words + index / 32, 1U << index % 32},
             in_page - index * slot_bytes,
             index < capacity};
@@ -159,7 +176,7 @@ struct slot_place {
 // A block for the library's own use, of up to max_internal_bytes. Statistics leave it out.
 POLYHEAP_DETAIL_SLOW_PATH void* allocate_internal(heap_view heap, u32 bytes) {
   bin_view const home = bin_view::fixed(internal_class_of(bytes));
-  slot_bits const slot = take_slot_slowly(heap, home, {}, {}, 0);
+  slot_bits const slot = take_slot(heap, home);
   if (slot.bits == 0) return nullptr;
   char* const block = slot.address(heap, home.slot_bytes);
   permit_access(block, home.slot_bytes);

@@ -9,7 +9,8 @@
 
 namespace polyheap::detail {
 
-POLYHEAP_DETAIL_PER_IMAGE inline bool write_known_heaps(heap_table const& table, stream_ref stream) {
+POLYHEAP_DETAIL_PER_IMAGE inline bool write_known_heaps(heap_table const& table,
+                                                        stream_ref stream) {
   return write_constant(known_heaps, table, stream);
 }
 
@@ -18,7 +19,9 @@ POLYHEAP_DETAIL_PER_IMAGE inline image this_image{&write_known_heaps};
 
 template <class Getter>
 struct fetch_address_body {
-  POLYHEAP_DEVICE static void run(uintptr_t* result) { *result = reinterpret_cast<uintptr_t>(Getter::get()); }
+  POLYHEAP_DEVICE static void run(uintptr_t* result) {
+    *result = reinterpret_cast<uintptr_t>(Getter::get());
+  }
 };
 
 // The address that `Getter::get()` gives on the current device. The first call waits for a kernel

@@ -17,7 +17,9 @@ struct courier {
 
   static Argument const& send(Argument const& argument) { return argument; }
   static size_t heap_bytes(Argument const& /*argument*/) { return 0; }
-  POLYHEAP_FN static Argument&& receive(Argument& argument, heap_view /*heap*/) { return static_cast<Argument&&>(argument); }
+  POLYHEAP_FN static Argument&& receive(Argument& argument, heap_view /*heap*/) {
+    return static_cast<Argument&&>(argument);
+  }
 };
 
 template <class Argument>

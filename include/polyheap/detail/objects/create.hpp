@@ -10,8 +10,11 @@ namespace polyheap::detail {
 
 // A slot for a T that the caller is about to build, or no bits after a fault.
 template <class Base, class T>
-POLYHEAP_DETAIL_INLINE slot_bits take_typed_slot(heap_view heap, owner_state* owner, fault_cause if_full) {
-  bin_view const home = find_bin({heap, owner, record_of<T>()}, slot_shape<T>::bytes(heap), slot_shape<T>::capacity(heap), fixed_offset_of_base<Base, T>());
+POLYHEAP_DETAIL_INLINE slot_bits take_typed_slot(heap_view heap, owner_state* owner,
+                                                 fault_cause if_full) {
+  bin_view home = find_bin({heap, owner, record_of<T>()}, slot_shape<T>::bytes(heap),
+                           slot_shape<T>::capacity(heap), fixed_offset_of_base<Base, T>());
+  if (if_full == fault_cause::no_room_in_pool) home.style = placing::compact;
   slot_bits slot{};
   if (home.tag != 0) slot = take_slot_or_drain(heap, home);
   if (slot.bits == 0) record_no_room(heap, if_full, record_of<T>(), sizeof(T));
@@ -20,16 +23,19 @@ POLYHEAP_DETAIL_INLINE slot_bits take_typed_slot(heap_view heap, owner_state* ow
 
 // Passes find each object's Base by an offset in its bin. Only an object can tell a virtual one's.
 template <class Base, class T>
-POLYHEAP_DETAIL_INLINE void learn_base_offset([[maybe_unused]] heap_view heap, [[maybe_unused]] T const* object) {
+POLYHEAP_DETAIL_INLINE void learn_base_offset([[maybe_unused]] heap_view heap,
+                                              [[maybe_unused]] T const* object) {
   if constexpr (!at_fixed_offset<Base, T>) {
     u32& known = heap.bin_at(heap.state_of(heap.page_of(object)).tag()).base_offset;
-    if (u32 const offset = offset_of_base<Base>(object); peek(known) != offset) atomically(known).store(offset, relaxed);
+    if (u32 const offset = offset_of_base<Base>(object); peek(known) != offset)
+      atomically(known).store(offset, relaxed);
   }
 }
 
 POLYHEAP_DETAIL_CALLS_USER_CODE
 template <class Base, class T, class... Args>
-POLYHEAP_DETAIL_INLINE T* construct_in_slot(heap_view heap, slot_bits slot, bool hidden, Args&&... args) {
+POLYHEAP_DETAIL_INLINE T* construct_in_slot(heap_view heap, slot_bits slot, bool hidden,
+                                            Args&&... args) {
   require_element<Base, T>();
   require_constructible<T, Args...>();
   char* const place = slot.address(heap, slot_shape<T>::bytes(heap));
@@ -43,7 +49,9 @@ POLYHEAP_DETAIL_INLINE T* construct_in_slot(heap_view heap, slot_bits slot, bool
 template <class T, class... Args>
 POLYHEAP_DETAIL_INLINE T* create_in_heap(heap_view heap, Args&&... args) {
   slot_bits const slot = take_typed_slot<T, T>(heap, nullptr, fault_cause::no_room);
-  return slot.bits == 0 ? nullptr : construct_in_slot<T, T>(heap, slot, false, cuda::std::forward<Args>(args)...);
+  return slot.bits == 0
+             ? nullptr
+             : construct_in_slot<T, T>(heap, slot, false, cuda::std::forward<Args>(args)...);
 }
 
 }  // namespace polyheap::detail

@@ -5,7 +5,9 @@
 
 namespace polyheap::detail {
 
-POLYHEAP_FN constexpr u32 index_in_page(slot_bits slot) { return slot.word_in_page() * 32 + lowest_bit(slot.bits); }
+POLYHEAP_FN constexpr u32 index_in_page(slot_bits slot) {
+  return slot.word_in_page() * 32 + lowest_bit(slot.bits);
+}
 
 // Tells weak pointers that the object in a slot is dead.
 POLYHEAP_DETAIL_INLINE void end_generation(u32* generations, u32 index) {
@@ -16,7 +18,9 @@ POLYHEAP_DETAIL_INLINE void end_generation(u32* generations, u32 index) {
 POLYHEAP_DETAIL_INLINE bool end_life(located const& found) {
   word_peers const peers = peers_of(found.heap, found.slot);
   u32 ended = 0;
-  if (peers.lanes.leads()) ended = page_marks::alive(found.life().fetch_and(~page_marks::both_halves(peers.bits), relaxed));
+  if (peers.lanes.leads())
+    ended =
+        page_marks::alive(found.life().fetch_and(~page_marks::both_halves(peers.bits), relaxed));
   return peers.won(ended, found.slot.bits);
 }
 
@@ -44,7 +48,8 @@ POLYHEAP_DETAIL_SLOW_PATH void destroy_object(void const* address, base_shape sh
   if (!end_life(found)) return found.fail(fault_cause::not_live);
   if (home.type->destroy != nullptr) home.type->destroy(found.start(), {});
   if (home.contained()) {
-    end_generation(atomically(found.heap.descriptor(found.slot.page()).generations).load(acquire), index_in_page(found.slot));
+    end_generation(atomically(found.heap.descriptor(found.slot.page()).generations).load(acquire),
+                   index_in_page(found.slot));
   }
   free_object_slot(found);
 }

@@ -16,7 +16,8 @@ struct base_shape {
     if constexpr (cuda::std::is_void_v<Base>) {
       return {~0U, false};
     } else {
-      return {cuda::std::is_empty_v<Base> ? 0 : u32{alignof(Base)}, cuda::std::is_polymorphic_v<Base>};
+      return {cuda::std::is_empty_v<Base> ? 0 : u32{alignof(Base)},
+              cuda::std::is_polymorphic_v<Base>};
     }
   }
 };
@@ -32,17 +33,21 @@ struct located {
   POLYHEAP_FN char* start() const { return slot.address(heap, home->slot_bytes); }
   POLYHEAP_FN auto life() const { return life_of(heap, slot, home->capacity); }
   POLYHEAP_FN auto retired() const { return retired_of(heap, slot, home->capacity); }
-  POLYHEAP_FN bool is_alive() const { return (page_marks::alive(life().load(acquire)) & slot.bits) != 0; }
+  POLYHEAP_FN bool is_alive() const {
+    return (page_marks::alive(life().load(acquire)) & slot.bits) != 0;
+  }
   POLYHEAP_FN bool is_retired() const { return (retired().load(relaxed) & slot.bits) != 0; }
 
-  POLYHEAP_FN void fail(fault_cause cause) const { record_bad_address(heap, cause, home->type, start() + offset); }
+  POLYHEAP_FN void fail(fault_cause cause) const {
+    record_bad_address(heap, cause, home->type, start() + offset);
+  }
 };
 
 // `heap` is set if the address is in a heap, and `home` if it is also in a typed slot.
 POLYHEAP_DETAIL_INLINE located locate(void const* address) {
   heap_view const heap = heap_of(address);
-  if (!heap) return {};
-  u32 const tag = heap.state_of(heap.page_of(address)).tag();
+  if (!heap) return located{};
+  u32 const tag = heap.tag_under_live_block(heap.page_of(address));
   if (tag < first_typed_tag) return {heap, nullptr, {}, 0};
   bin& home = heap.bin_at(tag);
   slot_place const place = slot_place::of(heap, address, home);
@@ -60,7 +65,9 @@ POLYHEAP_FN inline bool can_be_base(located const& found, base_shape shape) {
   if (found.offset % sizeof(void*) != 0) return false;
   auto const* const words = reinterpret_cast<uintptr_t const*>(found.start());
   uintptr_t const vtable = words[found.offset / sizeof(void*)];
-  if (vtable - words[0] >= largest_vtable_group || vtable == words[0] || vtable % sizeof(void*) != 0) return false;
+  if (vtable - words[0] >= largest_vtable_group || vtable == words[0] ||
+      vtable % sizeof(void*) != 0)
+    return false;
   return reinterpret_cast<uintptr_t const*>(vtable)[-2] + found.offset == 0;
 }
 
@@ -71,14 +78,15 @@ POLYHEAP_DETAIL_INLINE located locate_for_death(void const* address, base_shape 
     record_stray(fault_cause::foreign_address, address);
   } else if (!found) {
     u32 const tag = found.heap.state_of(found.heap.page_of(address)).tag();
-    fault_cause const cause = tag >= run_head_tag && tag < first_typed_tag ? fault_cause::raw_block : fault_cause::not_live;
+    fault_cause const cause = tag >= run_head_tag && tag < first_typed_tag ? fault_cause::raw_block
+                                                                           : fault_cause::not_live;
     record_bad_address(found.heap, cause, nullptr, address);
   } else if (found.offset != 0 && found.is_alive() && !can_be_base(found, shape)) {
     found.fail(fault_cause::interior_address);
   } else {
     return found;
   }
-  return {};
+  return located{};
 }
 
 }  // namespace polyheap::detail

@@ -50,7 +50,8 @@ POLYHEAP_FN inline void destroy_with_orphans(char* object) {
     } else if (type.destroy != nullptr) {
       type.destroy(object, {});
     }
-    char* const orphan = take_orphan(object, type.destroy != nullptr ? type.bytes / 8 : 0, position);
+    char* const orphan =
+        take_orphan(object, type.destroy != nullptr ? type.bytes / 8 : 0, position);
     is_husk = orphan == nullptr;
     if (orphan != nullptr) {
       link = reinterpret_cast<uintptr_t>(below) | uintptr_t{position} << position_shift;
@@ -73,7 +74,8 @@ POLYHEAP_DETAIL_SLOW_PATH void let_go(void const* address, base_shape shape, voi
   if (!end_life(found)) return found.fail(fault_cause::not_live);
   found.retired().fetch_or(found.slot.bits, relaxed);
   if (storage != nullptr && is_let_go(locate(storage))) {
-    *static_cast<uintptr_t volatile*>(storage) = reinterpret_cast<uintptr_t>(found.start()) ^ orphan_key(storage);
+    *static_cast<uintptr_t volatile*>(storage) =
+        reinterpret_cast<uintptr_t>(found.start()) ^ orphan_key(storage);
     return;
   }
   destroy_with_orphans(found.start());

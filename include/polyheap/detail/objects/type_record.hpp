@@ -35,7 +35,8 @@ POLYHEAP_FN void run_destructor([[maybe_unused]] void* object, signature_tag<3> 
 template <class T>
 POLYHEAP_FN constexpr type_record describe_type() {
   destructor_thunk destroy = nullptr;
-  if constexpr (cuda::std::is_destructible_v<T> && !cuda::std::is_trivially_destructible_v<T> && !cuda::std::is_abstract_v<T>) {
+  if constexpr (cuda::std::is_destructible_v<T> && !cuda::std::is_trivially_destructible_v<T> &&
+                !cuda::std::is_abstract_v<T>) {
     destroy = &run_destructor<T>;
   }
   return {sizeof(T), alignof(T), destroy, __PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
@@ -55,22 +56,26 @@ struct record_getter {
 
 template <class T>
 POLYHEAP_FN constexpr void require_storable() {
-  static_assert(cuda::std::is_object_v<T> && !cuda::std::is_array_v<T> && !cuda::std::is_const_v<T>,
-                "polyheap: the type to build must be a plain object type: no reference, array or const.");
-  static_assert(!cuda::std::is_abstract_v<T>,
-                "polyheap: this class is abstract, so it cannot be built. Name a derived class that "
-                "overrides every pure virtual function.");
-  static_assert(sizeof(T) <= max_object_bytes && alignof(T) <= max_object_alignment,
-                "polyheap: an object can have at most 63 KiB and an alignment of 32 KiB. Keep large "
-                "arrays in a ph::local_vector member.");
+  static_assert(
+      cuda::std::is_object_v<T> && !cuda::std::is_array_v<T> && !cuda::std::is_const_v<T>,
+      "polyheap: the type to build must be a plain object type: no reference, array or const.");
+  static_assert(
+      !cuda::std::is_abstract_v<T>,
+      "polyheap: this class is abstract, so it cannot be built. Name a derived class that "
+      "overrides every pure virtual function.");
+  static_assert(
+      sizeof(T) <= max_object_bytes && alignof(T) <= max_object_alignment,
+      "polyheap: an object can have at most 63 KiB and an alignment of 32 KiB. Keep large "
+      "arrays in a ph::local_vector member.");
 }
 
 template <class Base, class T>
 POLYHEAP_FN constexpr void require_element() {
   require_storable<T>();
-  static_assert(cuda::std::is_convertible_v<T*, Base*>,
-                "polyheap: this class does not derive from the container's base class, publicly and "
-                "exactly once.");
+  static_assert(
+      cuda::std::is_convertible_v<T*, Base*>,
+      "polyheap: this class does not derive from the container's base class, publicly and "
+      "exactly once.");
 }
 
 template <class T, class... Args>
@@ -85,7 +90,8 @@ concept at_fixed_offset = requires(Base const* base) { static_cast<T const*>(bas
 
 template <class Base, class T>
 POLYHEAP_FN u32 offset_of_base(T const* object) {
-  return static_cast<u32>(reinterpret_cast<uintptr_t>(static_cast<Base const*>(object)) - reinterpret_cast<uintptr_t>(object));
+  return static_cast<u32>(reinterpret_cast<uintptr_t>(static_cast<Base const*>(object)) -
+                          reinterpret_cast<uintptr_t>(object));
 }
 
 // 0 for a virtual base.

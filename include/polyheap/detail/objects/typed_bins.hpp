@@ -14,7 +14,8 @@ struct bin_key {
 
   POLYHEAP_FN u32& bucket() const {
     bin_table& table = owner != nullptr ? owner->types : heap.state().types;
-    return table.heads[spread_evenly(static_cast<u32>(reinterpret_cast<uintptr_t>(type) / 8), bin_table::buckets)];
+    return table.heads[spread_evenly(static_cast<u32>(reinterpret_cast<uintptr_t>(type) / 8),
+                                     bin_table::buckets)];
   }
 };
 
@@ -31,7 +32,8 @@ POLYHEAP_FN inline u32 make_bin(bin_key key, u32 slot_bytes, u32 base_offset, u3
   auto* const home = static_cast<bin*>(allocate_internal(key.heap, bin_bytes(slot_bytes)));
   if (home == nullptr) return 0;
   bin_kind const kind = key.owner != nullptr ? key.owner->kind : bin_kind::heap_object;
-  *home = {key.type, key.owner, slot_bytes, typed_capacity(slot_bytes), kind, next, base_offset, 0, 0, 0, 0};
+  *home = {key.type, key.owner, slot_bytes, typed_capacity(slot_bytes), kind, next, base_offset, 0,
+           0,        0,         0};
   for (u32 i = 0; i < cursor_count(slot_bytes); ++i) home->cursors()[i] = cursor::none;
   return key.heap.tag_of(home);
 }
@@ -43,7 +45,8 @@ POLYHEAP_FN inline u32 add_bin_alone(bin_key key, u32 slot_bytes, u32 base_offse
     u32 head = bucket.load(acquire);
     if (u32 const tag = search_bucket(key, head); tag != 0) return tag;
     if ((head & bucket_lock) != 0) continue;
-    if (peek(key.heap.bin_at(source).exhausted_at) == room_stamp(key.heap, set_of(source))) return 0;
+    if (peek(key.heap.bin_at(source).exhausted_at) == room_stamp(key.heap, set_of(source)))
+      return 0;
     if (!bucket.compare_exchange_strong(head, head | bucket_lock, acquire)) continue;
     u32 const tag = make_bin(key, slot_bytes, base_offset, head);
     bucket.store(tag != 0 ? tag : head, release);
@@ -52,7 +55,8 @@ POLYHEAP_FN inline u32 add_bin_alone(bin_key key, u32 slot_bytes, u32 base_offse
 }
 
 POLYHEAP_DETAIL_SLOW_PATH u32 add_bin(bin_key key, u32 slot_bytes, u32 base_offset) {
-  lane_group const peers = lane_group::active().with_same(reinterpret_cast<uintptr_t>(key.type))
+  lane_group const peers = lane_group::active()
+                               .with_same(reinterpret_cast<uintptr_t>(key.type))
                                .with_same(reinterpret_cast<uintptr_t>(&key.bucket()));
   u32 tag = 0;
   if (peers.leads()) {
@@ -67,7 +71,8 @@ POLYHEAP_DETAIL_SLOW_PATH u32 add_bin(bin_key key, u32 slot_bytes, u32 base_offs
 }
 
 // Its tag is 0 if there was no room for a new bin.
-POLYHEAP_DETAIL_INLINE bin_view find_bin(bin_key key, u32 slot_bytes, u32 capacity, u32 base_offset) {
+POLYHEAP_DETAIL_INLINE bin_view find_bin(bin_key key, u32 slot_bytes, u32 capacity,
+                                         u32 base_offset) {
   u32 tag = search_bucket(key, atomically(key.bucket()).load(acquire));
   if (tag == 0) tag = add_bin(key, slot_bytes, base_offset);
   return {tag, slot_bytes, capacity};
@@ -76,7 +81,9 @@ POLYHEAP_DETAIL_INLINE bin_view find_bin(bin_key key, u32 slot_bytes, u32 capaci
 template <class T>
 struct slot_shape {
   POLYHEAP_FN static u32 bytes(heap_view heap) { return heap.guarded() ? guarded : plain; }
-  POLYHEAP_FN static u32 capacity(heap_view heap) { return heap.guarded() ? guarded_capacity : plain_capacity; }
+  POLYHEAP_FN static u32 capacity(heap_view heap) {
+    return heap.guarded() ? guarded_capacity : plain_capacity;
+  }
 
   static constexpr u32 plain = typed_slot_bytes(sizeof(T), alignof(T), false);
   static constexpr u32 guarded = typed_slot_bytes(sizeof(T), alignof(T), true);
@@ -99,7 +106,8 @@ POLYHEAP_DETAIL_INLINE word_peers peers_of(heap_view heap, slot_bits slot) {
 // Declares that each calling lane's slot holds an object.
 POLYHEAP_DETAIL_INLINE void mark_born(heap_view heap, slot_bits slot, u32 capacity, bool hidden) {
   word_peers const peers = peers_of(heap, slot);
-  if (peers.lanes.leads()) life_of(heap, slot, capacity).fetch_or(u64{peers.bits} << (hidden ? 32 : 0), relaxed);
+  if (peers.lanes.leads())
+    life_of(heap, slot, capacity).fetch_or(u64{peers.bits} << (hidden ? 32 : 0), relaxed);
   peers.all.sync();
 }
 

@@ -12,9 +12,51 @@ inline constexpr auto acquire = cuda::std::memory_order_acquire;
 inline constexpr auto release = cuda::std::memory_order_release;
 inline constexpr auto acq_rel = cuda::std::memory_order_acq_rel;
 
+#ifdef __CUDA_ARCH__
+
 template <class T>
-POLYHEAP_DETAIL_INLINE auto atomically(T& word) {
-  return cuda::atomic_ref<T, cuda::thread_scope_device>(word);
+__device__ __forceinline__ T* in_global_memory(T& word) {
+  __builtin_assume(__isGlobal(&word));
+  return &word;
+}
+
+// atomic_ref cannot know that its word is in global memory, so its thread waits for every operation
+// in case the word was in shared memory. Relaxed ones here whose result is unused do not wait.
+template <class T>
+class device_word : public cuda::atomic_ref<T, cuda::thread_scope_device> {
+  using general = cuda::atomic_ref<T, cuda::thread_scope_device>;
+  using order = cuda::std::memory_order;
+
+public:
+  __device__ explicit device_word(T& word) : general(word), word_(word) {}
+
+  __device__ T fetch_add(T value, order how) const {
+    return how == relaxed ? atomicAdd(in_global_memory(word_), value)
+                          : general::fetch_add(value, how);
+  }
+  __device__ T fetch_sub(T value, order how) const { return fetch_add(T{0} - value, how); }
+  __device__ T fetch_or(T bits, order how) const {
+    return how == relaxed ? atomicOr(in_global_memory(word_), bits) : general::fetch_or(bits, how);
+  }
+  __device__ T fetch_and(T bits, order how) const {
+    return how == relaxed ? atomicAnd(in_global_memory(word_), bits)
+                          : general::fetch_and(bits, how);
+  }
+
+private:
+  T& word_;
+};
+
+#else
+
+template <class T>
+using device_word = cuda::atomic_ref<T, cuda::thread_scope_device>;
+
+#endif
+
+template <class T>
+POLYHEAP_DETAIL_INLINE device_word<T> atomically(T& word) {
+  return device_word<T>(word);
 }
 
 // For a word in pinned memory, which the host reads while kernels run.
@@ -23,10 +65,13 @@ POLYHEAP_DETAIL_INLINE auto atomically_with_host(T& word) {
   return cuda::atomic_ref<T, cuda::thread_scope_system>(word);
 }
 
-// For a word in a block's shared memory, or one whose value in the SM's own cache is good enough.
-template <class T>
-POLYHEAP_DETAIL_INLINE auto atomically_in_block(T& word) {
-  return cuda::atomic_ref<T, cuda::thread_scope_block>(word);
+// For a word of block_shared(). Returns its old value.
+POLYHEAP_DETAIL_INLINE u32 increment_shared(u32& word) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd_block(&word, 1);
+#else
+  return word++;
+#endif
 }
 
 template <class T>
@@ -34,12 +79,21 @@ POLYHEAP_DETAIL_INLINE T peek(T& word) {
   return atomically(word).load(relaxed);
 }
 
+// Reads a word that may come from the SM's own cache: a hint, or one that cannot have changed since
+// this thread last acquired. Requests for one line from all SMs would otherwise queue up in L2.
+template <class T>
+POLYHEAP_DETAIL_INLINE T glance(T& word) {
+  return cuda::atomic_ref<T, cuda::thread_scope_block>(word).load(relaxed);
+}
+
 // A GPU pays for each release, so one release_fence() serves the `fenced_release` operations that
 // follow it. On a CPU each is a release of its own, which ThreadSanitizer can follow.
 inline constexpr auto fenced_release = POLYHEAP_CUDA ? relaxed : release;
 
 POLYHEAP_DETAIL_INLINE void release_fence() {
-#if POLYHEAP_CUDA
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("fence.release.gpu;" ::: "memory");  // libcu++'s also acquires, which empties L1
+#elif POLYHEAP_CUDA
   cuda::atomic_thread_fence(release, cuda::thread_scope_device);
 #endif
 }

@@ -2,16 +2,19 @@
 #pragma once
 
 #if defined(POLYHEAP_BACKEND_CPU) && defined(__CUDACC__)
-#error "polyheap: the cpu back end is compiled by g++ or clang++, not by nvcc. Link polyheap::cuda instead, or use polyheap_add_executable(name BACKEND cpu ...)."
+#error \
+    "polyheap: the cpu back end is compiled by g++ or clang++, not by nvcc. Link polyheap::cuda instead, or use polyheap_add_executable(name BACKEND cpu ...)."
 #elif defined(POLYHEAP_BACKEND_CUDA) && !defined(__CUDACC__)
-#error "polyheap: a file that uses the cuda back end must be compiled by nvcc. Name it *.cu, or use polyheap_add_executable()."
+#error \
+    "polyheap: a file that uses the cuda back end must be compiled by nvcc. Name it *.cu, or use polyheap_add_executable()."
 #endif
 
 #ifdef __CUDACC__
 
 // The runtime library makes no indirect call, so it alone is built as a whole program.
 #if !defined(__CUDACC_RDC__) && !defined(__CLANG_RDC__) && !defined(POLYHEAP_DETAIL_RUNTIME)
-#error "polyheap needs relocatable device code, or a virtual call would work in one file only. CMake: use polyheap_add_executable(), or set CUDA_SEPARABLE_COMPILATION ON on the target. nvcc: add -rdc=true."
+#error \
+    "polyheap needs relocatable device code, or a virtual call would work in one file only. CMake: use polyheap_add_executable(), or set CUDA_SEPARABLE_COMPILATION ON on the target. nvcc: add -rdc=true."
 #endif
 
 #define POLYHEAP_DETAIL_CUDA 1
@@ -34,8 +37,9 @@
 
 // A kernel needs as many registers as the hungriest function that it may call, and left alone,
 // ptxas gives a small function 80 to spare it from saving any.
-#if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH__) && !defined(__clang__) && !defined(__CUDACC_DEBUG__)
-#define POLYHEAP_DETAIL_FEW_REGISTERS __local_maxnreg__(40)
+#if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH__) && !defined(__clang__) && \
+    !defined(__CUDACC_DEBUG__)
+#define POLYHEAP_DETAIL_FEW_REGISTERS __local_maxnreg__(32)
 #else
 #define POLYHEAP_DETAIL_FEW_REGISTERS
 #endif

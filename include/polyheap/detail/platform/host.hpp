@@ -4,9 +4,9 @@
 #include <polyheap/config.hpp>
 #include <polyheap/stream.hpp>
 
+#include <array>
 #include <bit>
 #include <cstring>
-#include <array>
 #include <memory>
 
 namespace polyheap::detail {

@@ -23,7 +23,8 @@ POLYHEAP_DETAIL_INLINE void require_trivially_copyable() {
 // The blocks that give each of `count` items a thread, as far as the device gains from it.
 inline u32 blocks_for(u64 count) {
   u64 const most = POLYHEAP_CUDA ? u64{1} << 30 : resident_blocks();
-  return static_cast<u32>(std::clamp<u64>(count / block_threads + (count % block_threads != 0 ? 1 : 0), 1, most));
+  return static_cast<u32>(
+      std::clamp<u64>(count / block_threads + (count % block_threads != 0 ? 1 : 0), 1, most));
 }
 
 #if POLYHEAP_CUDA
@@ -39,9 +40,11 @@ __global__ void __launch_bounds__(block_threads) kernel(Args... args) {
 }
 
 template <class Body, class... Args>
-POLYHEAP_DETAIL_PER_IMAGE void run_grid(stream_ref stream, u32 blocks, u32 threads, Args const&... args) {
+POLYHEAP_DETAIL_PER_IMAGE void run_grid(stream_ref stream, u32 blocks, u32 threads,
+                                        Args const&... args) {
   void* parameters[] = {const_cast<void*>(static_cast<void const*>(std::addressof(args)))...};
-  check_cuda(cudaLaunchKernel(reinterpret_cast<void const*>(&kernel<Body, Args...>), blocks, threads, parameters, 0, stream.get()),
+  check_cuda(cudaLaunchKernel(reinterpret_cast<void const*>(&kernel<Body, Args...>), blocks,
+                              threads, parameters, 0, stream.get()),
              "launching a kernel");
 }
 
@@ -50,9 +53,11 @@ template <class Body, class... Args>
 POLYHEAP_DETAIL_PER_IMAGE u32 resident_blocks_of() {
   int per_sm = 0;
   int sms = 0;
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel<Body, Args...>, block_threads, 0),
+  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel<Body, Args...>,
+                                                           block_threads, 0),
              "asking for a kernel's occupancy");
-  check_cuda(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, current_device()), "counting SMs");
+  check_cuda(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, current_device()),
+             "counting SMs");
   return static_cast<u32>(std::max(1, per_sm * sms));
 }
 
@@ -60,7 +65,8 @@ POLYHEAP_DETAIL_PER_IMAGE u32 resident_blocks_of() {
 // variable yet, which is so during static initialisation.
 template <class T>
 POLYHEAP_DETAIL_PER_IMAGE bool write_constant(T& variable, T const& value, stream_ref stream) {
-  if (cudaMemcpyToSymbolAsync(variable, &value, sizeof(T), 0, cudaMemcpyHostToDevice, stream.get()) == cudaSuccess) {
+  if (cudaMemcpyToSymbolAsync(variable, &value, sizeof(T), 0, cudaMemcpyHostToDevice,
+                              stream.get()) == cudaSuccess) {
     return true;
   }
   static_cast<void>(cudaGetLastError());
@@ -72,10 +78,12 @@ POLYHEAP_DETAIL_PER_IMAGE bool write_constant(T& variable, T const& value, strea
 void run_cpu_tasks(u32 blocks, void (*task)(void const*), void const* context) noexcept;
 
 template <class Body, class... Args>
-POLYHEAP_DETAIL_PER_IMAGE void run_grid(stream_ref /*stream*/, u32 blocks, u32 /*threads*/, Args const&... args) {
+POLYHEAP_DETAIL_PER_IMAGE void run_grid(stream_ref /*stream*/, u32 blocks, u32 /*threads*/,
+                                        Args const&... args) {
   require_trivially_copyable<Args...>();
   auto const task = [&] { [](Args... copies) { Body::run(copies...); }(args...); };
-  run_cpu_tasks(blocks, [](void const* context) { (*static_cast<decltype(task)*>(context))(); }, &task);
+  run_cpu_tasks(
+      blocks, [](void const* context) { (*static_cast<decltype(task)*>(context))(); }, &task);
 }
 
 template <class Body, class... Args>

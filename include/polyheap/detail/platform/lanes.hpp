@@ -21,8 +21,16 @@ struct lane_group {
     return id;
   }
   static __device__ lane_group active() { return {__activemask()}; }
-  static __device__ lane_group warp() { return {~0U}; }
-  __device__ void sync() const { __syncwarp(mask); }
+  static __device__ lane_group warp() { return lane_group{~0U}; }
+
+  // Only the form with a constant mask makes Hopper run the lanes together again afterwards.
+  __device__ void sync() const {
+    if (mask == ~0U) {
+      __syncwarp();
+    } else {
+      __syncwarp(mask);
+    }
+  }
   __device__ u32 ballot(bool vote) const { return __ballot_sync(mask, vote) & mask; }
   __device__ u32 broadcast(u32 value, u32 from) const { return __shfl_sync(mask, value, from); }
   __device__ u32 matching(u64 key) const { return __match_any_sync(mask, key); }

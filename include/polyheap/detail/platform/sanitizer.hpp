@@ -7,7 +7,8 @@
 // Weak, so that a runtime library built without the sanitizer agrees with a program built with it.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::weak]] void __asan_poison_memory_region(void const volatile*, cuda::std::size_t);
-extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(void const volatile*, cuda::std::size_t);
+extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(void const volatile*,
+                                                            cuda::std::size_t);
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 #endif
 

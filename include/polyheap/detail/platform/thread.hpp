@@ -52,12 +52,9 @@ __device__ inline u64 launch_id() {
   return id + 1;
 }
 
-__device__ inline void pause() { __nanosleep(64); }
-__device__ inline void prefetch(void const* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
-}
+__device__ inline void pause() { __nanosleep(256); }
 
-__device__ __noinline__ inline void stop(char const* message) {
+POLYHEAP_DETAIL_FEW_REGISTERS __device__ __noinline__ inline void stop(char const* message) {
   if (lane_group::active().leads()) printf("polyheap: %s\n", message);
   __syncwarp(__activemask());
   __trap();
@@ -73,7 +70,6 @@ POLYHEAP_FN inline bool any_in_block(bool vote) { return vote; }
 POLYHEAP_FN inline u32 neighbourhood(u32 /*log2_threads*/) { return this_cpu_thread(); }
 POLYHEAP_FN inline u64 launch_id() { return this_cpu_task().launch; }
 POLYHEAP_FN inline void pause() { yield_cpu(); }
-POLYHEAP_FN inline void prefetch(void const* address) { __builtin_prefetch(address); }
 [[noreturn]] POLYHEAP_FN inline void stop(char const* message) { stop_host(message); }
 
 #endif
@@ -83,6 +79,16 @@ POLYHEAP_DETAIL_INLINE u64 warp_index() {
   return u64{block_index()} * block_warps + warp_in_block();
 }
 POLYHEAP_DETAIL_INLINE u64 warp_count() { return u64{block_count()} * block_warps; }
+
+// `value / divisor` for a value up to 2^17. A GPU has no integer division, and this is exact.
+POLYHEAP_DETAIL_INLINE u32 small_quotient(u32 value, u32 divisor) {
+#ifdef __CUDA_ARCH__
+  return static_cast<u32>(
+      __fdividef(static_cast<float>(value) + 0.5F, static_cast<float>(divisor)));
+#else
+  return value / divisor;
+#endif
+}
 
 // Guards code that touches device memory: throws usage_error in host code of the cuda back end.
 POLYHEAP_DETAIL_INLINE void require_device([[maybe_unused]] char const* what) {
