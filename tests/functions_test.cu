@@ -104,7 +104,7 @@ struct AddTo {
 };
 
 DEVICE_TEST(Function, HoldsEachKindOfTargetFromTheHost) {
-  int const k = 7;
+  int k = 7;  // a constant would not need to be captured
   EXPECT_EQ(call([] POLYHEAP_DEVICE(int x) { return x * x; }, 3), 9);
   EXPECT_EQ(call([k] POLYHEAP_DEVICE(int x) { return k * x; }, 3), 21);
   EXPECT_EQ(call([k] POLYHEAP_FN(int x) { return k - x; }, 3), 4);

@@ -6,7 +6,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = (ROOT / "docs" / "how-do-i.md").read_text(encoding="utf-8")
-SNIPPET = re.compile(r"^From \[`(.+?)`\]\(\.\./\1\):\n\n```cpp\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SNIPPET = re.compile(
+    r"^From \[`(.+?)`\]\(\.\./\1\):\n\n```cpp\n(.*?)^```", re.DOTALL | re.MULTILINE
+)
 
 
 def unindented(code: str) -> str:
