@@ -7,6 +7,17 @@ include_directories(.)
 file(GLOB suite_sources CONFIGURE_DEPENDS *_test.cu support/*.cu)
 set(stress_arguments --operations 1000000 --seed 1)
 
+# libomp looks for Archer, which tells ThreadSanitizer how OpenMP synchronises, on the search path.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libarcher.so
+    OUTPUT_VARIABLE archer OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT EXISTS "${archer}")
+    message(FATAL_ERROR "ThreadSanitizer needs clang and its libarcher.so (Debian: libomp-dev).")
+  endif()
+  cmake_path(GET archer PARENT_PATH archer_dir)
+  list(APPEND CMAKE_BUILD_RPATH "${archer_dir}")
+endif()
+
 # A GoogleTest program. Each of its tests is an entry in ctest, so a skipped one shows as skipped.
 function(add_gtest name back_end)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;PROPERTIES")
