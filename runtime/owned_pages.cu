@@ -71,22 +71,58 @@ struct raise_floor_body {
   }
 };
 
+// Gives a free page to a container's bin, with `more` added to its state, or returns no_page.
+POLYHEAP_DEVICE u32 open_page(heap_view heap, u32 tag, u64 more, u32 seed) {
+  for (;;) {
+    u32 const page =
+        claim_free_page(heap, glance(heap.state().page_limit), page_state::tagged(busy_tag), seed);
+    if (page == no_page) return no_page;
+    bool const opened = open_typed_page(heap, tag, page, more);
+    finish_claim(heap, page);
+    if (!opened) continue;
+    atomically(heap.bin_at(tag).pages).fetch_add(1, relaxed);
+    return page;
+  }
+}
+
 struct open_pages_body {
-  POLYHEAP_DEVICE static void run(owner_view view, u32 tag, u32 pages) {
-    heap_view const heap = view.heap;
+  POLYHEAP_DEVICE static void run(heap_view heap, u32 tag, u32 pages) {
     for_each_index(pages, [&](size_t i) {
-      for (bool opened = false; !opened;) {
-        u32 const page = claim_free_page(heap, peek(heap.state().page_limit),
-                                         page_state::tagged(busy_tag), static_cast<u32>(i));
-        if (page == no_page) return;
-        opened = open_typed_page(heap, tag, page, 0);
-        finish_claim(heap, page);
-        if (!opened) continue;
-        atomically(heap.bin_at(tag).pages).fetch_add(1, relaxed);
-        page_set(heap, set_of(tag)).add(page);
-        announce_room(heap, set_of(tag));
-      }
+      u32 const page = open_page(heap, tag, 0, static_cast<u32>(i));
+      if (page == no_page) return;
+      page_set(heap, set_of(tag)).add(page);
+      announce_room(heap, set_of(tag));
     });
+  }
+};
+
+// A warp for each page.
+struct fill_pages_body {
+  POLYHEAP_DEVICE static void run(owner_view view, element_type type, u32* listed, u32 count,
+                                  u32 most_holes) {
+    heap_view const heap = view.heap;
+    bin_view const home = find_bin_of(view, type);
+    u32 const lane = lane_group::lane();
+    for (auto i = static_cast<u32>(warp_index()); i < count; i += static_cast<u32>(warp_count())) {
+      u32 page = no_page;
+      if (lane == 0 && home.tag != 0) {
+        u32 const offered =
+            page_set(heap, set_of(home.tag)).pick(glance(heap.state().page_limit), scramble(i));
+        bool const holes =
+            offered != no_page && heap.state_of(offered).tag() == home.tag && i < most_holes;
+        if (!holes) page = open_page(heap, home.tag, page_state::request(home.capacity), i);
+      }
+      lane_group::warp().sync();
+      page = lane_group::warp().broadcast(page, 0);
+      if (lane == 0) listed[i] = page;
+      for (u32 word = lane; page != no_page && word < words_for(home.capacity);
+           word += warp_lanes) {
+        u32 const bits = low_mask(home.capacity - word * 32);
+        atomically(heap.taken(page)[word]).store(bits, relaxed);
+        atomically(page_marks(heap, page, home.capacity).life[word])
+            .store(u64{bits} << 32, relaxed);
+      }
+    }
   }
 };
 
@@ -147,9 +183,15 @@ u32 owned_pages::keep_pages(element_type type, u32 pages) const {
   };
   auto const [lacking, tag] = survey();
   if (lacking == 0 || tag == 0) return static_cast<u32>(lacking);
-  run_blocks<open_pages_body>(stream, std::min(blocks_for(lacking), 8U), view,
+  run_blocks<open_pages_body>(stream, std::min(blocks_for(lacking), 8U), view.heap,
                               static_cast<u32>(tag), static_cast<u32>(lacking));
   return static_cast<u32>(survey()[0]);
+}
+
+void owned_pages::fill_pages(element_type type, u32* listed, u32 count, u32 most_holes) const {
+  run_blocks<fill_pages_body>(stream,
+                              std::min(blocks_for(u64{count} * warp_lanes), resident_blocks()),
+                              view, type, listed, count, most_holes);
 }
 
 std::vector<char*> owned_pages::take_slots(element_type type, u32 count) const {

@@ -18,7 +18,7 @@ struct element_type {
   u32 base_offset = 0;
 };
 
-// Each call synchronises the stream.
+// Each call but fill_pages() synchronises the stream.
 struct owned_pages {
   owner_view view;
   stream_ref stream;
@@ -30,6 +30,11 @@ struct owned_pages {
 
   // Opens pages until the type has `pages`, and then makes it keep them. Returns how many it lacks.
   [[nodiscard]] u32 keep_pages(element_type type, u32 pages) const;
+
+  // Opens `count` pages with every slot taken and newborn, and lists them in device memory. It
+  // lists no_page where the heap has none free, and the first `most_holes` times if the type has
+  // holes to fill.
+  void fill_pages(element_type type, u32* listed, u32 count, u32 most_holes) const;
 
   // Takes up to `count` slots for the host to fill, and returns them in falling order of address.
   [[nodiscard]] std::vector<char*> take_slots(element_type type, u32 count) const;

@@ -68,10 +68,16 @@ void store::impl::dismantle() {
   if (kernels == nullptr) return;
   return_host_slots();
   sweep({sweep_mode::clear}, blocks(shared));
-  do {
+  constexpr int most_tries = 1000;
+  for (int tries = 0; tries == 0 || read_counts().pages != 0; ++tries) {
+    if (tries == most_tries) {
+      throw usage_error(
+          "polyheap: a container died while a kernel on another stream still used it. Its pages "
+          "stay in the heap.");
+    }
     if (view.heap.checked()) heap->release_idle_memory(stream);
     sweep({sweep_mode::admit}, blocks(shared));
-  } while (read_counts().pages != 0);
+  }
   pages().free_bins();
 }
 
@@ -150,10 +156,12 @@ void store::clear() {
 
 void store::synchronize(char const* call) { impl_->settle(call); }
 
-void* store::scratch(size_t bytes) {
-  if (impl_->scratch.bytes() < bytes) impl_->scratch = device_buffer(bytes, 1);
-  return impl_->scratch.as<void>();
+void* store::impl::scratch_of(size_t bytes) {
+  if (scratch.bytes() < bytes) scratch = device_buffer(bytes, 1);
+  return scratch.as<void>();
 }
+
+void* store::scratch(size_t bytes) { return impl_->scratch_of(bytes); }
 
 u64 store::length() {
   impl_->settle("size() or end()");

@@ -27,11 +27,13 @@ struct store::impl {
   // The same, and throws the heap's faults.
   void settle(char const* call);
 
+  void* scratch_of(size_t bytes);
   void return_host_slots();
   void dismantle();
 
   // One try, after which the container has either all the new objects or none.
-  attempt_report try_append(u64 count, u32 spread, append_launcher const& launch);
+  attempt_report try_append(u64 count, appended_type type, u32 spread,
+                            append_launcher const& launch);
   void grow_after(attempt_report const& report, u32 tries) const;
 
   // Slots that are taken in the heap and wait for host emplaces.

@@ -30,12 +30,24 @@ struct leave_seat_body {
 
 }  // namespace
 
-attempt_report store::impl::try_append(u64 count, u32 spread, append_launcher const& launch) {
+attempt_report store::impl::try_append(u64 count, appended_type type, u32 spread,
+                                       append_launcher const& launch) {
   prepare_launch(*kernels->home, stream, count);
   mailbox const result(sizeof(owner_counts));
+  u32 whole = 0;
+  if (type.record != nullptr) {
+    whole = static_cast<u32>(std::min<u64>(
+        count / typed_capacity(typed_slot_bytes(type.bytes, type.alignment, view.heap.guarded())),
+        heap->max_pages()));
+  }
+  auto* const whole_pages = static_cast<u32*>(scratch_of(whole * sizeof(u32)));
+  if (whole != 0)
+    pages().fill_pages({type.record, type.base_offset}, whole_pages, whole,
+                       static_cast<u32>(known_entries));
   {
     device_context::seat const seat(heap->context());
-    launch({view, seat.get(), handles ? handles->handles() + known_size : nullptr, count, spread});
+    launch({view, seat.get(), handles ? handles->handles() + known_size : nullptr, count, spread,
+            whole_pages, whole});
     run_one_thread<leave_seat_body>(stream, seat.get(), view.owner, result.as<owner_counts>());
     wait_for(stream);
   }
@@ -76,20 +88,17 @@ void store::impl::grow_after(attempt_report const& report, u32 tries) const {
   throw_fault({report.first, report.failures}, full->limits(true), heap->context().service());
 }
 
-void store::append(u64 count, size_t object_bytes, append_launcher const& launch) {
+void store::append(u64 count, appended_type type, append_launcher const& launch) {
   if (count == 0) return;
   trace_scope const trace("append");
   impl& self = *impl_;
   self.begin_blocking("append()");
-  bool const mixed = object_bytes == 0;
+  bool const mixed = type.record == nullptr;
+  u32 const object_bytes = type.bytes;
   if (count > u64{self.heap->max_pages()} * (page_bytes / min_slot_bytes) * (mixed ? 1024 : 1)) {
     self.heap->throw_no_room(spell_request(count, "object", object_bytes));
   }
-  if (self.handles && (self.shared || !self.size_is_exact)) {
-    self.read_counts();
-  } else {
-    wait_for(self.stream);
-  }
+  self.read_counts();
   self.heap->throw_faults();
 
   // Mixed types are taken to have 32 bytes when choosing cursors, but no room is made on a guess.
@@ -100,7 +109,7 @@ void store::append(u64 count, size_t object_bytes, append_launcher const& launch
                                              : std::clamp<u64>(pages / 4, 1, 128));
 
   for (u32 tries = 1;; ++tries) {
-    attempt_report const report = self.try_append(count, spread, launch);
+    attempt_report const report = self.try_append(count, type, spread, launch);
     if (report.refilled_slots != 0) {
       throw usage_error(
           "polyheap: append_mixed filled " + std::to_string(report.refilled_slots) +

@@ -2,6 +2,7 @@
 /// The iterator that containers give to Thrust and CUB.
 #pragma once
 
+#include <polyheap/detail/platform/thrust_for_each.hpp>
 #include <polyheap/handle.hpp>
 
 #include <thrust/iterator/iterator_adaptor.h>
@@ -29,6 +30,16 @@ public:
 
   /// An iterator to the handle at this device address.
   POLYHEAP_FN explicit handle_iterator(handle<Base>* position) : adaptor(position) {}
+
+  /// \cond
+  // `thrust::for_each` finds this through its arguments.
+  template <class Policy, class F>
+  POLYHEAP_FN friend handle_iterator for_each(detail::thrust_device_policy<Policy>& policy,
+                                              handle_iterator first, handle_iterator last, F f) {
+    detail::call_one_per_thread(policy, first, last - first, f);
+    return last;
+  }
+  /// \endcond
 
 private:
   friend thrust::iterator_core_access;

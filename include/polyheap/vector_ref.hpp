@@ -12,7 +12,7 @@ namespace detail {
 
 // The next index of a counter for each calling lane, with one atomic for those that share it.
 POLYHEAP_DETAIL_INLINE u64 take_index(u64& counter) {
-  lane_group const peers = lane_group::active().with_same(reinterpret_cast<uintptr_t>(&counter));
+  lane_group const peers = lane_group::active_with(&counter);
   u64 first = 0;
   if (peers.leads()) first = atomically(counter).fetch_add(peers.size(), relaxed);
   peers.fetch(first, peers.leader());

@@ -1,4 +1,4 @@
-// The kernel of one try at append or append_mixed.
+// The kernels of one try at append and append_mixed.
 #pragma once
 
 #include <polyheap/slot.hpp>
@@ -7,35 +7,61 @@ namespace polyheap::detail {
 
 struct any_type;
 
-// Builds a T from each `f(i)`, or for any_type, lets `f(i, slot)` choose.
+POLYHEAP_DETAIL_INLINE void begin_append(append_plan const& plan) {
+  if (thread_in_block() == 0) {
+    atomically(plan.seat->report).store(&plan.view.owner->counts.attempt, relaxed);
+    atomically(plan.seat->launch).store(launch_id(), relaxed);
+  }
+  join_activity(*plan.view.owner, phase::building);
+}
+
+template <class Base>
+POLYHEAP_DETAIL_INLINE void store_handle(append_plan const& plan, u64 index, Base* object) {
+  if (plan.handles != nullptr)
+    plan.handles[index] = const_cast<cuda::std::remove_cv_t<Base>*>(object);
+}
+
+// Builds a T from each `f(i)`. In a whole page the index alone gives the slot.
 template <class Base, class T>
 struct append_body {
   template <class F>
-  POLYHEAP_DEVICE static void fill(pending_element<Base>& element, size_t index, F& f) {
-    if constexpr (cuda::std::is_same_v<T, any_type>) {
-      static_assert(
-          requires { f(index, slot<Base>(element)); },
-          "polyheap: append_mixed calls f(i, slot) with a std::size_t and a ph::slot<Base>, which "
-          "this function does not take.");
-      f(index, slot<Base>(element));
-    } else {
-      static_assert(
-          requires(void* place) { ::new (place) T(f(index)); },
-          "polyheap: append<T> calls f(i) with a std::size_t, and f must return a T or the "
-          "argument of one of its constructors.");
-      element.template build<T>([&](void* place) { return ::new (place) T(f(index)); });
-    }
+  POLYHEAP_DEVICE static void run(append_plan plan, F& f) {
+    static_assert(
+        requires(void* place) { ::new (place) T(f(size_t{})); },
+        "polyheap: append<T> calls f(i) with a std::size_t, and f must return a T or the "
+        "argument of one of its constructors.");
+    using shape = slot_shape<T>;
+    begin_append(plan);
+    heap_view const heap = plan.view.heap;
+    for_each_index(plan.count, [&](size_t index) {
+      u64 const nth_page =
+          heap.guarded() ? index / shape::guarded_capacity : index / shape::plain_capacity;
+      u32 const page = nth_page < plan.whole_page_count ? plan.whole_pages[nth_page] : no_page;
+      char* const place = page != no_page
+                              ? heap.page_start(page) +
+                                    (index - nth_page * shape::capacity(heap)) * shape::bytes(heap)
+                              : take_directly(plan.view, record_of<T>(),
+                                              fixed_offset_of_base<Base, T>(), plan.last_spread);
+      if (place == nullptr) return;
+      hand_out(heap, place, sizeof(T));
+      T* const object = ::new (in_global_memory(place)) T(f(index));
+      learn_base_offset<Base>(heap, object);
+      store_handle<Base>(plan, index, object);
+    });
   }
+};
 
+// Lets each `f(i, slot)` choose a type.
+template <class Base>
+struct append_body<Base, any_type> {
   template <class F>
   POLYHEAP_DEVICE static void run(append_plan plan, F& f) {
+    static_assert(
+        requires(slot<Base> offered) { f(size_t{}, offered); },
+        "polyheap: append_mixed calls f(i, slot) with a std::size_t and a ph::slot<Base>, which "
+        "this function does not take.");
+    begin_append(plan);
     attempt_report& report = plan.view.owner->counts.attempt;
-    if (thread_in_block() == 0) {
-      atomically(plan.seat->report).store(&report, relaxed);
-      atomically(plan.seat->launch).store(launch_id(), relaxed);
-    }
-    join_activity(*plan.view.owner, phase::building);
-
     run_cache& cache = block_shared<run_cache[block_warps]>()[warp_in_block()];
     u64 const share = align_up<u64>(divide_up(plan.count, warp_count()), 32);
     u64 const end = lesser(plan.count, share * (warp_index() + 1));
@@ -45,9 +71,8 @@ struct append_body {
     for (u64 row = first; row < end; row += warp_lanes) {
       pending_element<Base> element{plan.view.heap, &cache};
       if (u64 const index = row + lane_group::lane(); index < end) {
-        fill(element, index, f);
-        if (plan.handles != nullptr)
-          plan.handles[index] = const_cast<cuda::std::remove_cv_t<Base>*>(element.built);
+        f(static_cast<size_t>(index), slot<Base>(element));
+        store_handle(plan, index, element.built);
         if (element.fills == 0) ++empty;
         if (element.fills > 1) atomically(report.refilled_slots).fetch_add(1, relaxed);
       }

@@ -87,15 +87,18 @@ POLYHEAP_DETAIL_PER_IMAGE type_record const* record_on_device() {
 
 template <class Base, class T, class F>
 POLYHEAP_DETAIL_PER_IMAGE void append_to(store_owner const& owner, std::size_t count, F const& f) {
-  size_t object_bytes = 0;
-  if constexpr (!std::is_same_v<T, any_type>) {
+  constexpr bool mixed = std::is_same_v<T, any_type>;
+  auto const target = owner.use();
+  appended_type type;
+  if constexpr (!mixed) {
     require_element<Base, T>();
-    object_bytes = sizeof(T);
+    type = {record_on_device<T>(), fixed_offset_of_base<Base, T>(), sizeof(T), alignof(T)};
   }
-  owner.use()->append(count, object_bytes, [&](append_plan const& plan) {
+  target->append(count, type, [&](append_plan const& plan) {
     using body = append_body<Base, T>;
-    u32 const blocks = std::min(blocks_for(plan.count), resident_blocks_of<body, append_plan, F>());
-    run_blocks<body>(owner.stream(), blocks, plan, f);
+    // Each warp of a mixed append learns the blend of types as it goes, so there is one wave.
+    u32 const most = resident_blocks_of<body, append_plan, F>() * (mixed ? 1 : 8);
+    run_blocks<body>(owner.stream(), std::min(blocks_for(plan.count), most), plan, f);
   });
 }
 

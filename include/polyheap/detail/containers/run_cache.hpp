@@ -17,6 +17,10 @@ struct append_plan {
   void** handles;  // where a vector's new handles go; null for a pool
   u64 count;
   u32 last_spread;  // the pages of a type that may be left partly empty
+
+  // For one type: pages that are taken and marked for the first elements, or no_page.
+  u32 const* whole_pages;
+  u32 whole_page_count;
 };
 
 // Consecutive slots of one page, taken and marked newborn.
@@ -75,6 +79,25 @@ POLYHEAP_DETAIL_SLOW_PATH slot_run take_slot_run(heap_view heap, bin_view home, 
   return run;
 }
 
+// A slot for each calling lane, marked newborn, or null after a fault.
+POLYHEAP_DETAIL_SLOW_PATH char* take_directly(owner_view view, type_record const* type,
+                                              u32 base_offset, u32 spread) {
+  heap_view const heap = view.heap;
+  u32 const slot_bytes = slot_bytes_of(heap, type);
+  bin_view home =
+      find_bin({heap, view.owner, type}, slot_bytes, typed_capacity(slot_bytes), base_offset);
+  home.spread = static_cast<unsigned short>(spread / 2 + 1);
+  home.style = placing::compact;
+  slot_bits slot{};
+  if (home.tag != 0) slot = take_slot(heap, home);
+  if (slot.bits == 0) {
+    record_no_room(heap, fault_cause::no_room, type, type->bytes);
+    return nullptr;
+  }
+  mark_born(heap, slot, home.capacity, true);
+  return slot.address(heap, slot_bytes);
+}
+
 class run_cache {
 public:
   static constexpr u32 entries = 32;
@@ -108,28 +131,16 @@ public:
                             : nullptr;
   }
 
-  // A slot for each calling lane that take() has turned away, marked newborn, or null.
-  POLYHEAP_DETAIL_SLOW_PATH char* take_directly(type_record const* type, u32 base_offset) {
-    heap_view const heap = view_.heap;
-    u32 const slot_bytes = slot_bytes_of(heap, type);
-    bin_view home =
-        find_bin({heap, view_.owner, type}, slot_bytes, typed_capacity(slot_bytes), base_offset);
-    home.spread = static_cast<unsigned short>(last_spread_ / 2 + 1);
-    home.style = placing::compact;
-    slot_bits const slot = home.tag != 0 ? take_slot(heap, home) : slot_bits{home.tag, home.tag};
-    if (slot.bits == 0) {
-      record_no_room(heap, fault_cause::no_room, type, type->bytes);
-      return nullptr;
-    }
-    mark_born(heap, slot, home.capacity, true);
-    return slot.address(heap, slot_bytes);
+  POLYHEAP_FN char* take_directly(type_record const* type, u32 base_offset) const {
+    return detail::take_directly(view_, type, base_offset, last_spread_);
   }
 
   // `direct` is the slot that this lane has just had from take_directly(), if any.
   POLYHEAP_DETAIL_INLINE void next_row(char const* direct, u64 done) {
     lane_group const warp = lane_group::warp();
     warp.sync();
-    if (done >= indices_) return;
+    // A run opens a page of its own, which a few objects do not justify.
+    if (greater(done, u64{32}) >= indices_) return;
     if (warp.ballot(direct != nullptr) != 0) meet_types(direct);
     for (u32 i = lane_group::lane(); i < entries; i += warp_lanes) {
       if (asked_[i] >= wake_[i]) top_up(i, done);
@@ -162,7 +173,7 @@ private:
   POLYHEAP_DETAIL_SLOW_PATH void meet_types(char const* direct) {
     lane_group const warp = lane_group::warp();
     u32 const own_tag =
-        direct != nullptr ? view_.heap.tag_under_live_block(view_.heap.page_of(direct)) : 0;
+        direct != nullptr ? view_.heap.state_of(view_.heap.page_of(direct)).tag() : 0;
     for (u32 waiting = warp.ballot(own_tag != 0); waiting != 0;) {
       u32 const tag = warp.broadcast(own_tag, lowest_bit(waiting));
       u32 const same = warp.ballot(own_tag == tag);

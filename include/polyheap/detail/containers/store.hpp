@@ -34,6 +34,14 @@ struct image_kernels {
   void (*run_batch)(stream_ref, queued_emplace const*, u64 count, bool any_in_turn);
 };
 
+// No record stands for mixed types.
+struct appended_type {
+  type_record const* record = nullptr;
+  u32 base_offset = 0;
+  u32 bytes = 0;
+  u32 alignment = 0;
+};
+
 struct pass_plan {
   owner_view view;
   u32 blocks;
@@ -62,8 +70,7 @@ public:
   // For a ref. From then on kernels may change the container without the host's knowledge.
   owner_view share();
 
-  // `object_bytes` is 0 for mixed types.
-  void append(u64 count, size_t object_bytes, append_launcher const& launch);
+  void append(u64 count, appended_type type, append_launcher const& launch);
 
   // Takes a slot that was reserved for the host, and a vector's next index.
   placement place(type_record const* type, u32 base_offset);

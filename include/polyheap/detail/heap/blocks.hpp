@@ -68,7 +68,7 @@ POLYHEAP_DETAIL_SLOW_PATH void free_unusual(heap_view heap, char* block, u32 tag
 // `address` is below the heap's page limit.
 POLYHEAP_DETAIL_INLINE void free_block(heap_view heap, void* address) {
   auto* const block = static_cast<char*>(address);
-  u32 const tag = heap.tag_under_live_block(heap.page_of(block));
+  u32 const tag = heap.state_of(heap.page_of(block)).tag();
   if (tag < first_fixed_tag || tag >= fixed_bin_tag(size_classes))
     return free_unusual(heap, block, tag);
 

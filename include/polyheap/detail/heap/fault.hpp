@@ -9,8 +9,7 @@ namespace polyheap::detail {
 POLYHEAP_DETAIL_SLOW_PATH void record_fault(fault_log& log, fault_cause cause,
                                             type_record const* type, u64 value) {
   auto const kind = static_cast<u32>(kind_of(cause));
-  lane_group const peers =
-      lane_group::active().with_same(reinterpret_cast<uintptr_t>(&log.counts[kind]));
+  lane_group const peers = lane_group::active_with(&log.counts[kind]);
   if (!peers.leads() || atomically(log.counts[kind]).fetch_add(peers.size(), acquire) != 0) return;
   fault& first = log.first[kind];
   first.cause = cause;

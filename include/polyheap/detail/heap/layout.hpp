@@ -111,7 +111,7 @@ inline constexpr u32 bin_granule = 1024;
 
 // Larger slots empty a page sooner, so they need more cursors to keep a GPU busy.
 POLYHEAP_FN constexpr u32 bin_bytes(u32 slot_bytes) {
-  return lesser(greater(128U << floor_log2(slot_bytes - 1), u32{bin_granule}),
+  return lesser(greater(128U << floor_log2(slot_bytes - 1), 2 * bin_granule),
                 u32{max_internal_bytes});
 }
 
@@ -189,10 +189,6 @@ struct heap_view {
   }
   POLYHEAP_FN auto state_word(u32 page) const { return atomically(descriptor(page).state); }
   POLYHEAP_FN page_state state_of(u32 page) const { return {state_word(page).load(relaxed)}; }
-  // A page's tag cannot change while it has a live block, so a cached copy is good.
-  POLYHEAP_FN u32 tag_under_live_block(u32 page) const {
-    return page_state{glance(descriptor(page).state)}.tag();
-  }
   POLYHEAP_FN u32* taken(u32 page) const { return group(page).taken[page % group_pages]; }
 
   POLYHEAP_FN bin& bin_at(u32 tag) const {

@@ -46,7 +46,7 @@ POLYHEAP_FN inline void finish_claim(heap_view heap, u32 page) {
 POLYHEAP_FN inline u32 claim_free_page(heap_view heap, u32 limit, u64 desired, u32 seed) {
   auto const frontier = atomically(heap.state().frontier);
   page_set const free_pages(heap, free_set);
-  constexpr u32 guesses = 4;
+  constexpr u32 guesses = 12;
   POLYHEAP_DETAIL_ROLLED
   for (u32 tries = 0;; ++tries) {
     u32 page = tries < guesses ? frontier.fetch_add(1, relaxed) : limit;
@@ -60,6 +60,7 @@ POLYHEAP_FN inline u32 claim_free_page(heap_view heap, u32 limit, u64 desired, u
       if (!free_pages.remove(page)) continue;
     }
     if (try_claim_page(heap, page, desired)) return page;
+    if (tries < guesses) frontier.fetch_max(free_pages.skip_from(page), relaxed);
   }
 }
 

@@ -25,6 +25,15 @@ public:
     return (before & bit(page)) != 0;
   }
 
+  // A page after `page` that is not beyond the next member.
+  POLYHEAP_FN u32 skip_from(u32 page) const {
+    u64 const pages_after = peek(members(page)) >> page % group_pages >> 1;
+    u64 const groups_after = peek(groups(page)) >> page / group_pages % 64 >> 1;
+    if (pages_after != 0) return page + 1 + lowest_bit(pages_after);
+    if (groups_after != 0) return (page / group_pages + 1 + lowest_bit(groups_after)) * group_pages;
+    return (page / region_pages + 1) * region_pages;
+  }
+
   POLYHEAP_FN bool contains(u32 page) const {
     return (peek(members(page)) & bit(page)) != 0 &&
            (peek(groups(page)) & bit(page / group_pages)) != 0 &&

@@ -318,12 +318,12 @@ POLYHEAP_DETAIL_INLINE u32 own_cursor_index(bin_view home, u32 want) {
     return compact_cursors + spread_evenly(neighbours, cursors - compact_cursors);
   return spread_evenly(neighbours, home.style == placing::compact ? compact_cursors
                                    : want > 8                     ? cursors
-                                                                  : cursor_count(min_slot_bytes));
+                                                                  : cursors / 4);
 }
 
 // Reserves between 1 and `want` slots of one page, or none if the heap has no room for the bin.
 // `full` is a cursor whose page is known to be full, if any.
-POLYHEAP_DETAIL_SLOW_PATH grant reserve_slots(heap_view heap, bin_view home, cursor full,
+POLYHEAP_DETAIL_LONG_PATH grant reserve_slots(heap_view heap, bin_view home, cursor full,
                                               u32 want) {
   u32 const own = own_cursor_index(home, want);
   u32& word = heap.bin_at(home.tag).cursors()[own];

@@ -22,51 +22,56 @@ struct slot_bits {
   }
 };
 
-// Turns some of a grant into set bits, all in one word, and moves the grant on. It reads several
-// words at a time, since in a page that is nearly full most have no clear bit.
+// Turns as much of a grant into set bits as one word allows, which may be none, and moves the grant
+// on. It reads several words at a time, since in a page that is nearly full most have no clear bit.
 POLYHEAP_DETAIL_INLINE slot_bits claim_bits(heap_view heap, u32 capacity, grant& credit) {
-  constexpr u32 reach = 4;
+  constexpr u32 reach = 3;
   u32* const taken = heap.taken(credit.source.page());
+  u32 const first = credit.position / 32;
   u32 const words = words_for(capacity);
-  for (u32 first = credit.position / 32;;) {
-    u32 word = first + reach - 1;
-    u32 clear = 0;
-    for (u32 i = reach; i-- != 0;) {
-      u32 const seen =
-          first + i < words ? ~peek(taken[first + i]) & low_mask(capacity - (first + i) * 32) : 0;
-      word = seen != 0 ? first + i : word;
-      clear = seen != 0 ? seen : clear;
-    }
-    first = word + 1 < words ? word + 1 : 0;
-    u32 const ahead = clear & ~0U << credit.position % 32;
-    u32 const asked =
-        lowest_set_bits(count_bits(ahead) >= credit.slots ? ahead : clear, credit.slots);
-    if (asked == 0) continue;
-    if (u32 const got = asked & ~atomically(taken[word]).fetch_or(asked, acquire); got != 0) {
-      credit = grant::of(credit.source, credit.slots - count_bits(got), first * 32);
-      return {credit.source.page() * max_page_words + word, got};
-    }
+  u32 word = first + reach - 1;
+  u32 clear = 0;
+  for (u32 i = first + reach; i-- != first;) {
+    u32 const seen = i < words ? ~peek(taken[i]) & low_mask(capacity - i * 32) : 0;
+    word = seen != 0 ? i : word;
+    clear = seen != 0 ? seen : clear;
   }
+  u32 const ahead = clear & ~low_mask(credit.position % 32);
+  u32 const asked =
+      lowest_set_bits(count_bits(ahead) >= credit.slots ? ahead : clear, credit.slots);
+  u32 const got = asked != 0 ? asked & ~atomically(taken[word]).fetch_or(asked, acquire) : 0;
+  u32 const next = asked != clear ? word : word + 1;
+  credit = grant::of(credit.source, credit.slots - count_bits(got), next < words ? next * 32 : 0);
+  return {credit.source.page() * max_page_words + word, got};
 }
 
-struct claim {
-  slot_bits slots;
-  grant rest;
-};
-
-// A grant with no slots may still name a cursor, whose page was full.
-POLYHEAP_DETAIL_SLOW_PATH claim claim_slowly(heap_view heap, bin_view home, grant credit,
-                                             u32 want) {
-  claim result{{0, 0}, credit};
-  if (credit.slots == 0) result.rest = reserve_slots(heap, home, credit.source, want);
-  if (result.rest.slots != 0) result.slots = claim_bits(heap, home.capacity, result.rest);
-  if (result.rest.slots == 0) result.rest.source.word = cursor::none;
-  return result;
+// The later rounds of take_slot(). A leader is served last, and so keeps its grant between them.
+POLYHEAP_DETAIL_INLINE slot_bits deal_slots(heap_view heap, bin_view home, lane_group all,
+                                            lane_group peers, grant credit, slot_bits found) {
+  constexpr u32 no_room = ~0U;
+  slot_bits mine{};
+  POLYHEAP_DETAIL_ROLLED
+  for (u32 served = 0;;) {
+    if (u32 const rank = peers.rank() - served; rank < count_bits(found.bits))
+      mine = found.nth(rank);
+    served = found.word != no_room ? served + count_bits(found.bits) : peers.size();
+    if (all.ballot(served < peers.size()) == 0) return mine;
+    found.word = no_room;
+    found.bits = 0;
+    bool const asking = peers.leads() && served < peers.size();
+    bool const renewing = asking && credit.slots == 0;
+    if (all.ballot(renewing) != 0) {
+      if (renewing) credit = reserve_slots(heap, home, credit.source, peers.size() - served);
+      all.sync();
+    }
+    if (asking && credit.slots != 0) found = claim_bits(heap, home.capacity, credit);
+    all.fetch(found, peers.leader());
+  }
 }
 
 // A slot for each calling lane, or no bits if there is no room. Lanes may name different heaps and
 // bins. All of them take the same branches, so the atomics of the bins' leaders are in flight at
-// once. A leader is served last, and so keeps its grant from one round to the next.
+// once.
 //
 // The first round is one load of a cursor, one addition to its page's state and one atomic on the
 // bitmap. It has no loop, in which a leader would yield and leave its warp divided. Only leaders
@@ -75,44 +80,31 @@ POLYHEAP_DETAIL_INLINE slot_bits take_slot(heap_view heap, bin_view home) {
   lane_group const all = lane_group::active();
   lane_group const peers = all.with_same(reinterpret_cast<uintptr_t>(&heap.bin_at(home.tag)));
   u32 const want = peers.size();
+  u32& own = heap.bin_at(home.tag).cursors()[own_cursor_index(home, want)];
   cursor source{};
-  claim got{};
-  if (peers.leads())
-    source.word = peek(heap.bin_at(home.tag).cursors()[own_cursor_index(home, want)]);
+  grant credit{};
+  slot_bits found{};
+  if (peers.leads()) source.word = peek(own);
   if (source.has_page()) {
     page_state const seen{
         heap.state_word(source.page()).fetch_add(page_state::request(want), acquire)};
-    got.rest = grant_from(seen, home, source, want);
-    u32 const position = got.rest.position;
-    if (got.rest.slots != want) {
-      take_back(heap, source.page(), seen, home.tag, home.capacity, want - got.rest.slots);
+    credit = grant_from(seen, home, source, want);
+    u32 const position = credit.position;
+    if (credit.slots != want) {
+      take_back(heap, source.page(), seen, home.tag, home.capacity, want - credit.slots);
     } else if (source.stride() == cursor::dense && position % 32 + want <= 32 &&
                position + want <= home.capacity) {
       u32 const asked = low_mask(want) << position % 32;
-      got.slots.word = source.page() * max_page_words + position / 32;
-      got.slots.bits =
+      found.word = source.page() * max_page_words + position / 32;
+      found.bits =
           asked & ~atomically(heap.taken(source.page())[position / 32]).fetch_or(asked, acquire);
-      got.rest.slots = static_cast<unsigned short>(want - count_bits(got.slots.bits));
+      credit.slots = static_cast<unsigned short>(want - count_bits(found.bits));
     }
   }
-  all.fetch(got.slots, peers.leader());
-  if (all.ballot(count_bits(got.slots.bits) != want) == 0)
-    return {got.slots.word, (got.slots.bits & -got.slots.bits) << peers.rank()};
-
-  slot_bits mine{};
-  POLYHEAP_DETAIL_ROLLED
-  for (u32 served = 0;;) {
-    if (u32 const rank = peers.rank() - served; rank < count_bits(got.slots.bits))
-      mine = got.slots.nth(rank);
-    served += count_bits(got.slots.bits);
-    if (all.ballot(served < peers.size()) == 0) return mine;
-    got.slots.bits = 0;
-    if (peers.leads() && served < peers.size())
-      got = claim_slowly(heap, home, got.rest, peers.size() - served);
-    all.sync();
-    all.fetch(got.slots, peers.leader());
-    if (got.slots.bits == 0) served = peers.size();
-  }
+  all.fetch(found, peers.leader());
+  if (all.ballot(count_bits(found.bits) != want) == 0)
+    return {found.word, (found.bits & -found.bits) << peers.rank()};
+  return deal_slots(heap, home, all, peers, credit, found);
 }
 
 // Frees slots that the caller alone controls, after a release_fence(). Returns those that were
@@ -126,20 +118,16 @@ POLYHEAP_DETAIL_INLINE u32 return_bits(heap_view heap, slot_bits slots, page_ter
 
 // The lanes whose slots share a word with this lane's, and all their bits.
 struct word_peers {
-  lane_group all;
   lane_group lanes;
   u32 bits;
 
   POLYHEAP_FN word_peers(void const* word, u32 bit)
-      : all(lane_group::active()),
-        lanes(all.with_same(reinterpret_cast<uintptr_t>(word))),
-        bits(lanes.size() == 1 ? bit : lanes.unite(bit)) {
-    all.sync();
-  }
+      : lanes(lane_group::active_with(word)), bits(lanes.alone() ? bit : lanes.unite(bit)) {}
 
   // Whether this lane's bit is among those that its leader won. Lanes with one bit share one win.
   POLYHEAP_FN bool won(u32 by_leader, u32 bit) const {
-    bool const in_result = (all.broadcast(by_leader, lanes.leader()) & bit) != 0;
+    if (lanes.alone()) return by_leader != 0;
+    bool const in_result = (lanes.broadcast(by_leader, lanes.leader()) & bit) != 0;
     bool const repeated = count_bits(bits) < lanes.size() && !lanes.with_same(bit).leads();
     return in_result && !repeated;
   }

@@ -21,7 +21,7 @@ POLYHEAP_DETAIL_INLINE bool end_life(located const& found) {
   if (peers.lanes.leads())
     ended =
         page_marks::alive(found.life().fetch_and(~page_marks::both_halves(peers.bits), relaxed));
-  return peers.won(ended, found.slot.bits);
+  return peers.won(ended & peers.bits, found.slot.bits);
 }
 
 // Frees the slot of an object whose destructor has run.

@@ -47,7 +47,7 @@ struct located {
 POLYHEAP_DETAIL_INLINE located locate(void const* address) {
   heap_view const heap = heap_of(address);
   if (!heap) return located{};
-  u32 const tag = heap.tag_under_live_block(heap.page_of(address));
+  u32 const tag = heap.state_of(heap.page_of(address)).tag();
   if (tag < first_typed_tag) return {heap, nullptr, {}, 0};
   bin& home = heap.bin_at(tag);
   slot_place const place = slot_place::of(heap, address, home);

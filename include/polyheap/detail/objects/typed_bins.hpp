@@ -108,7 +108,7 @@ POLYHEAP_DETAIL_INLINE void mark_born(heap_view heap, slot_bits slot, u32 capaci
   word_peers const peers = peers_of(heap, slot);
   if (peers.lanes.leads())
     life_of(heap, slot, capacity).fetch_or(u64{peers.bits} << (hidden ? 32 : 0), relaxed);
-  peers.all.sync();
+  if (!peers.lanes.alone()) peers.lanes.sync();
 }
 
 }  // namespace polyheap::detail

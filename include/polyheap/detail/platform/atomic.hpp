@@ -12,13 +12,15 @@ inline constexpr auto acquire = cuda::std::memory_order_acquire;
 inline constexpr auto release = cuda::std::memory_order_release;
 inline constexpr auto acq_rel = cuda::std::memory_order_acq_rel;
 
+// Tells the compiler that an address is in neither shared nor local memory.
+POLYHEAP_DETAIL_INLINE void* in_global_memory(void* address) {
 #ifdef __CUDA_ARCH__
-
-template <class T>
-__device__ __forceinline__ T* in_global_memory(T& word) {
-  __builtin_assume(__isGlobal(&word));
-  return &word;
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
 }
+
+#ifdef __CUDA_ARCH__
 
 // atomic_ref cannot know that its word is in global memory, so its thread waits for every operation
 // in case the word was in shared memory. Relaxed ones here whose result is unused do not wait.
@@ -31,19 +33,19 @@ public:
   __device__ explicit device_word(T& word) : general(word), word_(word) {}
 
   __device__ T fetch_add(T value, order how) const {
-    return how == relaxed ? atomicAdd(in_global_memory(word_), value)
-                          : general::fetch_add(value, how);
+    return how == relaxed ? atomicAdd(global(), value) : general::fetch_add(value, how);
   }
   __device__ T fetch_sub(T value, order how) const { return fetch_add(T{0} - value, how); }
   __device__ T fetch_or(T bits, order how) const {
-    return how == relaxed ? atomicOr(in_global_memory(word_), bits) : general::fetch_or(bits, how);
+    return how == relaxed ? atomicOr(global(), bits) : general::fetch_or(bits, how);
   }
   __device__ T fetch_and(T bits, order how) const {
-    return how == relaxed ? atomicAnd(in_global_memory(word_), bits)
-                          : general::fetch_and(bits, how);
+    return how == relaxed ? atomicAnd(global(), bits) : general::fetch_and(bits, how);
   }
 
 private:
+  __device__ T* global() const { return static_cast<T*>(in_global_memory(&word_)); }
+
   T& word_;
 };
 

@@ -39,21 +39,25 @@
 // ptxas gives a small function 80 to spare it from saving any.
 #if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH__) && !defined(__clang__) && \
     !defined(__CUDACC_DEBUG__)
-#define POLYHEAP_DETAIL_FEW_REGISTERS __local_maxnreg__(32)
+#define POLYHEAP_DETAIL_REGISTERS(most) __local_maxnreg__(most)
 #else
-#define POLYHEAP_DETAIL_FEW_REGISTERS
+#define POLYHEAP_DETAIL_REGISTERS(most)
 #endif
 
 #ifdef __CUDACC_RTC__
-#define POLYHEAP_DETAIL_SLOW_PATH __host__ __device__ __noinline__ inline
+#define POLYHEAP_DETAIL_CALLED __noinline__
 #define POLYHEAP_DETAIL_PER_IMAGE
 #else
-// Keeps a rare path out of the registers and the instruction cache of its callers.
-#define POLYHEAP_DETAIL_SLOW_PATH \
-  __attribute__((noinline)) POLYHEAP_DETAIL_FEW_REGISTERS POLYHEAP_DETAIL_HOST_DEVICE inline
+#define POLYHEAP_DETAIL_CALLED __attribute__((noinline))
 // Gives each executable and shared library its own copy, which the dynamic linker never merges.
 #define POLYHEAP_DETAIL_PER_IMAGE __attribute__((visibility("hidden")))
 #endif
+
+// Keep a rare path out of the registers and the instruction cache of its callers.
+#define POLYHEAP_DETAIL_SLOW_PATH \
+  POLYHEAP_DETAIL_CALLED POLYHEAP_DETAIL_REGISTERS(32) POLYHEAP_DETAIL_HOST_DEVICE inline
+#define POLYHEAP_DETAIL_LONG_PATH \
+  POLYHEAP_DETAIL_CALLED POLYHEAP_DETAIL_REGISTERS(48) POLYHEAP_DETAIL_HOST_DEVICE inline
 
 // Precedes a loop that waits on memory, where unrolling would cost only registers and code.
 #ifdef __CUDA_ARCH__

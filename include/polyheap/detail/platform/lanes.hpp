@@ -20,7 +20,14 @@ struct lane_group {
     asm("mov.u32 %0, %%laneid;" : "=r"(id));
     return id;
   }
-  static __device__ lane_group active() { return {__activemask()}; }
+
+  // ptxas takes a plain __activemask() to be the same in all lanes that run together. Two groups
+  // that have merged since break that, and one's shuffle then fails to wait for its leader. This
+  // lane's own bit changes nothing but that belief.
+  static __device__ lane_group active() { return {__activemask() | 1U << lane()}; }
+  static __device__ lane_group active_with(void const* key) {
+    return {__match_any_sync(__activemask(), reinterpret_cast<u64>(key))};
+  }
   static __device__ lane_group warp() { return lane_group{~0U}; }
 
   // Only the form with a constant mask makes Hopper run the lanes together again afterwards.
@@ -46,6 +53,7 @@ struct lane_group {
 #else
   POLYHEAP_FN static u32 lane() { return 0; }
   POLYHEAP_FN static lane_group active() { return {1}; }
+  POLYHEAP_FN static lane_group active_with(void const* /*key*/) { return {1}; }
   POLYHEAP_FN static lane_group warp() { return {1}; }
   POLYHEAP_FN void sync() const {}
   POLYHEAP_FN u32 ballot(bool vote) const { return vote ? mask : 0; }
@@ -55,6 +63,7 @@ struct lane_group {
 #endif
 
   POLYHEAP_FN u32 size() const { return cuda::std::popcount(mask); }
+  POLYHEAP_FN bool alone() const { return size() == 1; }
   POLYHEAP_FN u32 rank() const { return cuda::std::popcount(mask & ((1U << lane()) - 1)); }
   POLYHEAP_FN u32 leader() const { return cuda::std::bit_width(mask) - 1; }
   POLYHEAP_FN bool leads() const { return mask >> lane() == 1; }

@@ -54,7 +54,7 @@ __device__ inline u64 launch_id() {
 
 __device__ inline void pause() { __nanosleep(256); }
 
-POLYHEAP_DETAIL_FEW_REGISTERS __device__ __noinline__ inline void stop(char const* message) {
+POLYHEAP_DETAIL_REGISTERS(32) __device__ __noinline__ inline void stop(char const* message) {
   if (lane_group::active().leads()) printf("polyheap: %s\n", message);
   __syncwarp(__activemask());
   __trap();
