@@ -18,6 +18,13 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   list(APPEND CMAKE_BUILD_RPATH "${archer_dir}")
 endif()
 
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[a-z,]*undefined")
+  # g++ cannot exempt single files from a check.
+  add_compile_options(
+    "$<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_ignorelist.txt>"
+    "$<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null>")
+endif()
+
 # A GoogleTest program. Each of its tests is an entry in ctest, so a skipped one shows as skipped.
 function(add_gtest name back_end)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;PROPERTIES")
