@@ -48,8 +48,8 @@ void run_figure(benchmark::State& state, measurement const& measure, must const&
 
 }  // namespace
 
-void add_figure(std::string const& name, measurement measure, must bound) {
-  benchmark::RegisterBenchmark(name.c_str(), run_figure, std::move(measure), bound)
+void add_figure(std::string const& name, measurement const& measure, must bound) {
+  benchmark::RegisterBenchmark(name.c_str(), run_figure, measure, bound)
       ->Iterations(1)
       ->Unit(benchmark::kMillisecond);
 }

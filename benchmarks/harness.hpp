@@ -45,7 +45,7 @@ inline must at_most(double bound) noexcept { return {std::nullopt, bound}; }
 using measurement = std::function<double(details&)>;
 
 // Registers the figure that `measure` returns.
-void add_figure(std::string const& name, measurement measure, must bound = {});
+void add_figure(std::string const& name, measurement const& measure, must bound = {});
 
 // add_figure() for a variable at namespace scope.
 struct figure {

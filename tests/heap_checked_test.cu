@@ -53,7 +53,7 @@ DEVICE_TEST(HeapChecked, AnOverrunOfOneByteIsFoundByTheFree) {
 DEVICE_TEST(HeapChecked, AnOverrunOfALiveObjectIsFoundByVerify) {
   ph::heap heap = checked_heap();
   Square* const square = create_square(heap);
-  char* const end = reinterpret_cast<char*>(square + 1);
+  char* const end = reinterpret_cast<char*>(square) + sizeof(Square);
   write_byte(end);
   EXPECT_TRUE(throws<ph::heap_corruption>([&] { heap.verify(); }, "Square"));
   destroy_one(square);

@@ -135,6 +135,7 @@ DEVICE_TEST(UniquePtr, MovesReleasesResetsAndSwaps) {
     b = ph::make_unique<Rect>(2, 5);
     a.swap(b);
     note((*a).area());
+    // NOLINTNEXTLINE(misc-redundant-expression): <= must be reflexive
     note(a != b && (a < b) != (a > b) && a <= a && a != nullptr ? 1 : 0);
     a.reset(b.release());
     note(a->area());
