@@ -151,12 +151,13 @@ POLYHEAP_DETAIL_INLINE u64 opening_state(bin_view home, u32 slots) {
 // free slot. Returns no_page only after a whole round during which no such page gained room, and
 // leaves that result in the bin for the threads that come next.
 POLYHEAP_DETAIL_SLOW_PATH u32 search_all_pages(heap_view heap, u32 tag, u32 capacity, u32 seed) {
-  constexpr u32 batch = 4;  // loads in flight
+  constexpr u32 batch = 8;  // loads in flight
+  constexpr u32 most_reclaimed = 64;
   bin& shared = heap.bin_at(tag);
   u32& exhausted_at = shared.exhausted_at;
   // In a heap with no free page, most of the room is in the pages of the bin's other cursors.
   POLYHEAP_DETAIL_ROLLED
-  for (u32 i = 0; i < 32; ++i) {
+  for (u32 i = 0; i < 8; ++i) {
     cursor const other{
         peek(shared.cursors()[spread_evenly(seed + i, cursor_count(shared.slot_bytes))])};
     if (!other.has_page()) continue;
@@ -170,6 +171,7 @@ POLYHEAP_DETAIL_SLOW_PATH u32 search_all_pages(heap_view heap, u32 tag, u32 capa
     u32 const limit = align_up(atomically(heap.state().page_limit).load(acquire), batch);
     u32 first = spread_evenly(seed, limit / batch) * batch;
     bool settled = true;
+    u32 reclaimed = 0;
     for (u32 done = 0; done < limit;
          done += batch, first = first + batch < limit ? first + batch : 0) {
       if (done % 64 == 0 && peek(exhausted_at) == stamp) return no_page;
@@ -183,8 +185,10 @@ POLYHEAP_DETAIL_SLOW_PATH u32 search_all_pages(heap_view heap, u32 tag, u32 capa
       }
       for (; candidates != 0; candidates &= candidates - 1) {
         u32 const choice = lowest_bit(candidates);
-        if (choice < batch || reclaim_page(heap, first + choice % batch))
-          return first + choice % batch;
+        u32 const page = first + choice % batch;
+        if (choice < batch) return page;
+        // Freeing several spares the threads that come next a search each.
+        if (reclaim_page(heap, page) && ++reclaimed == most_reclaimed) return page;
       }
     }
     full_fence();
@@ -260,7 +264,7 @@ POLYHEAP_DETAIL_INLINE u32 spread_of(heap_view heap, bin_view home) {
   u32 const spare = used < mapped ? mapped - used : 0;
   if (home.spread != 0) return greater(lesser(u32{home.spread}, spare / 2), 1U);
   u32 const turnover = glance(shared.turnover);
-  if (home.style != placing::compact) return greater(lesser(turnover, spare / 16), 1U);
+  if (home.style != placing::compact) return greater(lesser(2 * turnover, spare / 16), 1U);
   u32 const reserved = glance(shared.floor_pages);
   return greater(
       lesser(glance(shared.pages) / 2, greater(spare / 16, lesser(turnover, reserved / 2))), 1U);
@@ -271,9 +275,9 @@ POLYHEAP_DETAIL_INLINE u32 spread_of(heap_view heap, bin_view home) {
 // The position then says whether the cursor had a page.
 POLYHEAP_DETAIL_INLINE grant reserve_or_win(heap_view heap, bin_view home, u32& word, cursor seen,
                                             bool full, u32 want) {
-  for (;; full = false) {
+  for (u32 waits = 0;; full = false) {
     if (seen.word == cursor::changing) {
-      pause();
+      pause(waits++);
       seen = {peek(word)};
       continue;
     }
@@ -296,7 +300,8 @@ POLYHEAP_DETAIL_INLINE grant move_cursor(heap_view heap, bin_view home, u32 own,
   bin& shared = heap.bin_at(home.tag);
   u32* const cursors = shared.cursors();
   u32 const first = home.style == placing::in_a_row ? compact_cursors : 0;
-  u32 const lead = first + (own - first) % spread_of(heap, home);
+  // A group that fills a page by itself wastes nothing by opening one.
+  u32 const lead = want >= home.capacity ? own : first + (own - first) % spread_of(heap, home);
   grant got = won;
   if (lead != own)
     got = reserve_or_win(heap, home, cursors[lead], {peek(cursors[lead])}, false, want);
@@ -310,22 +315,19 @@ POLYHEAP_DETAIL_INLINE grant move_cursor(heap_view heap, bin_view home, u32 own,
   return got;
 }
 
-// Small groups empty pages slowly, so they share fewer cursors, which then stay warm.
-POLYHEAP_DETAIL_INLINE u32 own_cursor_index(bin_view home, u32 want) {
+POLYHEAP_DETAIL_INLINE u32 own_cursor_index(bin_view home) {
   u32 const neighbours = neighbourhood(lesser(floor_log2(home.capacity), 8U));
   u32 const cursors = cursor_count(home.slot_bytes);
   if (home.style == placing::in_a_row)
     return compact_cursors + spread_evenly(neighbours, cursors - compact_cursors);
-  return spread_evenly(neighbours, home.style == placing::compact ? compact_cursors
-                                   : want > 8                     ? cursors
-                                                                  : cursors / 4);
+  return spread_evenly(neighbours, home.style == placing::compact ? compact_cursors : cursors);
 }
 
 // Reserves between 1 and `want` slots of one page, or none if the heap has no room for the bin.
 // `full` is a cursor whose page is known to be full, if any.
 POLYHEAP_DETAIL_LONG_PATH grant reserve_slots(heap_view heap, bin_view home, cursor full,
                                               u32 want) {
-  u32 const own = own_cursor_index(home, want);
+  u32 const own = own_cursor_index(home);
   u32& word = heap.bin_at(home.tag).cursors()[own];
   cursor const seen{peek(word)};
   grant const got = reserve_or_win(heap, home, word, seen, seen.word == full.word, want);

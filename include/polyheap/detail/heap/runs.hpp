@@ -77,7 +77,7 @@ POLYHEAP_DETAIL_SLOW_PATH u32 take_run(heap_view heap, u32 pages) {
     u64 const failure = peek(shared.run_exhausted);
     return failure >> 32 == room_stamp(heap, free_set) && pages >= static_cast<u32>(failure);
   };
-  for (;; pause()) {
+  for (u32 waits = 0;; pause(waits++)) {
     if (hopeless()) return no_page;
     if (peek(shared.run_lock) != 0) continue;
     u32 const limit = peek(shared.page_limit);

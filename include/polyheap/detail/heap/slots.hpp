@@ -23,16 +23,18 @@ struct slot_bits {
 };
 
 // Turns as much of a grant into set bits as one word allows, which may be none, and moves the grant
-// on. It reads several words at a time, since in a page that is nearly full most have no clear bit.
-POLYHEAP_DETAIL_INLINE slot_bits claim_bits(heap_view heap, u32 capacity, grant& credit) {
+// on. It reads several words at a time, since in a page that is nearly full most have no clear bit,
+// and none if the bits at the position are `likely_clear`.
+POLYHEAP_DETAIL_INLINE slot_bits claim_bits(heap_view heap, u32 capacity, grant& credit,
+                                            bool likely_clear) {
   constexpr u32 reach = 3;
   u32* const taken = heap.taken(credit.source.page());
   u32 const first = credit.position / 32;
   u32 const words = words_for(capacity);
-  u32 word = first + reach - 1;
-  u32 clear = 0;
+  u32 word = likely_clear ? first : first + reach - 1;
+  u32 clear = likely_clear ? low_mask(capacity - first * 32) & ~low_mask(credit.position % 32) : 0;
   for (u32 i = first + reach; i-- != first;) {
-    u32 const seen = i < words ? ~peek(taken[i]) & low_mask(capacity - i * 32) : 0;
+    u32 const seen = i < words && !likely_clear ? ~peek(taken[i]) & low_mask(capacity - i * 32) : 0;
     word = seen != 0 ? i : word;
     clear = seen != 0 ? seen : clear;
   }
@@ -64,7 +66,9 @@ POLYHEAP_DETAIL_INLINE slot_bits deal_slots(heap_view heap, bin_view home, lane_
       if (renewing) credit = reserve_slots(heap, home, credit.source, peers.size() - served);
       all.sync();
     }
-    if (asking && credit.slots != 0) found = claim_bits(heap, home.capacity, credit);
+    if (asking && credit.slots != 0)
+      found = claim_bits(heap, home.capacity, credit,
+                         renewing && credit.source.stride() == cursor::dense);
     all.fetch(found, peers.leader());
   }
 }
@@ -80,7 +84,7 @@ POLYHEAP_DETAIL_INLINE slot_bits take_slot(heap_view heap, bin_view home) {
   lane_group const all = lane_group::active();
   lane_group const peers = all.with_same(reinterpret_cast<uintptr_t>(&heap.bin_at(home.tag)));
   u32 const want = peers.size();
-  u32& own = heap.bin_at(home.tag).cursors()[own_cursor_index(home, want)];
+  u32& own = heap.bin_at(home.tag).cursors()[own_cursor_index(home)];
   cursor source{};
   grant credit{};
   slot_bits found{};

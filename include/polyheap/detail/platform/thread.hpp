@@ -52,7 +52,10 @@ __device__ inline u64 launch_id() {
   return id + 1;
 }
 
-__device__ inline void pause() { __nanosleep(256); }
+// Longer each time, so that thousands that wait do not slow the one that they wait for.
+__device__ inline void pause(u32 times_before = 0) {
+  __nanosleep(256U << min(times_before / 4, 7U));
+}
 
 POLYHEAP_DETAIL_REGISTERS(32) __device__ __noinline__ inline void stop(char const* message) {
   if (lane_group::active().leads()) printf("polyheap: %s\n", message);
@@ -69,7 +72,7 @@ POLYHEAP_FN inline void sync_block() {}
 POLYHEAP_FN inline bool any_in_block(bool vote) { return vote; }
 POLYHEAP_FN inline u32 neighbourhood(u32 /*log2_threads*/) { return this_cpu_thread(); }
 POLYHEAP_FN inline u64 launch_id() { return this_cpu_task().launch; }
-POLYHEAP_FN inline void pause() { yield_cpu(); }
+POLYHEAP_FN inline void pause(u32 /*times_before*/ = 0) { yield_cpu(); }
 [[noreturn]] POLYHEAP_FN inline void stop(char const* message) { stop_host(message); }
 
 #endif
