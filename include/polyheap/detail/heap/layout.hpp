@@ -111,8 +111,8 @@ inline constexpr u32 bin_granule = 1024;
 
 // Larger slots empty a page sooner, so they need more cursors to keep a GPU busy.
 POLYHEAP_FN constexpr u32 bin_bytes(u32 slot_bytes) {
-  return lesser(greater(128U << floor_log2(slot_bytes - 1), 2 * bin_granule),
-                u32{max_internal_bytes});
+  if (slot_bytes <= 32) return max_internal_bytes / 8;
+  return slot_bytes <= 64 ? max_internal_bytes / 2 : max_internal_bytes;
 }
 
 POLYHEAP_FN constexpr u32 cursor_count(u32 slot_bytes) {

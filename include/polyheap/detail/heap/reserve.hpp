@@ -149,10 +149,12 @@ POLYHEAP_DETAIL_INLINE u64 opening_state(bin_view home, u32 slots) {
 
 // Looks at every page for room: a free one, an empty one of another bin, or one of this bin with a
 // free slot. Returns no_page only after a whole round during which no such page gained room, and
-// leaves that result in the bin for the threads that come next.
+// leaves that result in the bin for the threads that come next; or after several rounds in which
+// other bins took every page that came free, and no page of this bin gained room.
 POLYHEAP_DETAIL_SLOW_PATH u32 search_all_pages(heap_view heap, u32 tag, u32 capacity, u32 seed) {
   constexpr u32 batch = 8;  // loads in flight
   constexpr u32 most_reclaimed = 64;
+  constexpr u32 most_rounds = 4;
   bin& shared = heap.bin_at(tag);
   u32& exhausted_at = shared.exhausted_at;
   // In a heap with no free page, most of the room is in the pages of the bin's other cursors.
@@ -165,7 +167,9 @@ POLYHEAP_DETAIL_SLOW_PATH u32 search_all_pages(heap_view heap, u32 tag, u32 capa
         seen.tag() == tag && seen.used() < capacity)
       return other.page();
   }
-  for (;;) {
+  u32& own_events = heap.state().room_events[set_of(tag)];
+  for (u32 round = 1;; ++round) {
+    u32 const own_stamp = peek(own_events);
     u32 const stamp = room_stamp(heap, set_of(tag));
     full_fence();
     u32 const limit = align_up(atomically(heap.state().page_limit).load(acquire), batch);
@@ -196,6 +200,7 @@ POLYHEAP_DETAIL_SLOW_PATH u32 search_all_pages(heap_view heap, u32 tag, u32 capa
       atomically(exhausted_at).store(stamp, relaxed);
       return no_page;
     }
+    if (settled && round >= most_rounds && peek(own_events) == own_stamp) return no_page;
     pause();
   }
 }
@@ -282,6 +287,8 @@ POLYHEAP_DETAIL_INLINE grant reserve_or_win(heap_view heap, bin_view home, u32& 
       continue;
     }
     if (!seen.has_page()) {
+      // The search that this thread has waited for answers for it too.
+      if (waits != 0) return grant::of({cursor::none}, 0, 0);
       u32 const exhausted_at = peek(heap.bin_at(home.tag).exhausted_at);
       if (exhausted_at != 0 && exhausted_at == room_stamp(heap, set_of(home.tag)))
         return grant::of({cursor::none}, 0, 0);

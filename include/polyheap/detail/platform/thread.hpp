@@ -54,7 +54,7 @@ __device__ inline u64 launch_id() {
 
 // Longer each time, so that thousands that wait do not slow the one that they wait for.
 __device__ inline void pause(u32 times_before = 0) {
-  __nanosleep(256U << min(times_before / 4, 7U));
+  __nanosleep(256U << min(times_before / 4, 3U));
 }
 
 POLYHEAP_DETAIL_REGISTERS(32) __device__ __noinline__ inline void stop(char const* message) {
