@@ -19,10 +19,9 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
 endif()
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[a-z,]*undefined")
-  # g++ cannot exempt single files from a check.
-  add_compile_options(
-    "$<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_ignorelist.txt>"
-    "$<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null>")
+  # To choose a system for a device reference, Thrust dereferences a null pointer to an empty tag.
+  # AddressSanitizer still reports any access through a null pointer.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null>")
 endif()
 
 # A GoogleTest program. Each of its tests is an entry in ctest, so a skipped one shows as skipped.
