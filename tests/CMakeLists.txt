@@ -20,8 +20,8 @@ endif()
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[a-z,]*undefined")
   # To choose a system for a device reference, Thrust dereferences a null pointer to an empty tag.
-  # AddressSanitizer still reports any access through a null pointer.
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null>")
+  # Both checks report that. AddressSanitizer still sees null and out-of-bounds accesses.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null,object-size>")
 endif()
 
 # A GoogleTest program. Each of its tests is an entry in ctest, so a skipped one shows as skipped.
