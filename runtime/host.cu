@@ -42,9 +42,6 @@ mailbox::~mailbox() {
   spares().by_size.emplace(bytes_, memory_);
 }
 
-pinned_buffer::pinned_buffer(size_t bytes)
-    : memory_(bytes != 0 ? allocate_pinned(bytes) : nullptr), bytes_(bytes) {}
-
 void yield_cpu() noexcept { std::this_thread::yield(); }
 
 void stop_host(char const* message) noexcept {

@@ -3,12 +3,11 @@
 #include <polyheap/detail/platform/thread.hpp>
 #include <polyheap/error.hpp>
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <string>
 #include <unordered_map>
+
+#include "text.hpp"
 
 namespace polyheap::detail {
 namespace {
@@ -49,18 +48,6 @@ piece_source source_from(host_table& table, stream_ref stream) {
   };
 }
 
-std::string host_class_name(std::type_info const& type) {
-  std::unique_ptr<char, decltype(&std::free)> const spelt(
-      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
-  std::string name = spelt ? spelt.get() : type.name();
-  std::string_view const noise = "(anonymous namespace)::";
-  for (size_t at = 0; (at = name.find(noise, at)) != std::string::npos;)
-    name.erase(at, noise.size());
-  return name;
-}
-
-bool is_owning(column const& link) { return (bit_of(link.kind) & owning_kinds) != 0; }
-
 // Packs host objects and all that they own. Links are packed as addresses, and become numbers once
 // every object is known, so one that dangles is never followed.
 class host_census {
@@ -96,15 +83,12 @@ public:
       number_links(layout, table, tables_[table].columns);
 
     builder made(group_, layout);
-    for (u32 table = 0; table < tables_.size(); ++table) {
-      if (rows[table] != 0)
-        made.unpack(table, source_from(tables_[table].columns, group_.stream()));
-    }
+    for (u32 table = 0; table < tables_.size(); ++table)
+      made.unpack(table, source_from(tables_[table].columns, group_.stream()));
     for (u32 container = 0; container < owned_; ++container) {
       if (group_.is_vector(container) && layout.size_of(container) != 0)
         made.unpack_order(container, source_from(orders[container], group_.stream()));
     }
-    made.prepare();
     made.commit(builder::arrival::replace);
   }
 
@@ -135,7 +119,7 @@ private:
     auto const type = std::ranges::find_if(
         classes_, [&](host_class const& listed) { return *listed.identity == identity; });
     if (type == classes_.end()) {
-      refuse("found an object of the class " + host_class_name(identity) + " in " + place() +
+      refuse("found an object of the class " + spell_type(identity) + " in " + place() +
              ". That class must be listed in the call, and have a POLYHEAP_DESCRIBE of its own");
     }
     auto const table = static_cast<u32>(container * classes_.size() + (type - classes_.begin()));
@@ -157,7 +141,7 @@ private:
     for (host_column& field : columns) {
       add_owned(table, field.elements);
       auto const place = [&] { return field_name(table, field); };
-      while (is_owning(*field.of) && field.bytes_read != field.cells.size()) {
+      while (is_one_of(*field.of, owning_kinds) && field.bytes_read != field.cells.size()) {
         auto const* const address = reinterpret_cast<void const*>(field.take_number());
         if (address == nullptr) continue;
         host_object const found = find_on_host(address);
@@ -192,7 +176,7 @@ private:
   void number_links(table_layout const& layout, u32 table, host_table& columns) const {
     for (host_column& field : columns) {
       number_links(layout, table, field.elements);
-      if ((bit_of(field.of->kind) & pointing_kinds) == 0) continue;
+      if (!is_one_of(*field.of, pointing_kinds)) continue;
       for (field.bytes_read = 0; field.bytes_read != field.cells.size();) {
         std::byte* const cell = field.cells.data() + field.bytes_read;
         u64 const link = number_link(layout, table, field, field.take_number());
@@ -302,7 +286,7 @@ host_builder::target host_builder::take_link(host_column& from, upcast to_target
   if (link == 0) return {};
   void* const whole = objects_[link - 1];
   void* const object = to_target(layout_->class_of(layout_->table_of(link - 1)), whole);
-  if (!is_owning(*from.of)) return {object, nullptr};
+  if (!is_one_of(*from.of, owning_kinds)) return {object, nullptr};
 
   u64 const first_owned = objects_.size() - holders_.size();
   bool const unique = from.of->kind == leaf_kind::unique;

@@ -15,8 +15,7 @@ namespace polyheap::detail {
 // Runs a kernel that shares `count` items by for_each_index().
 template <class Body, class... Args>
 void run_over(u64 count, stream_ref stream, Args const&... args) {
-  if (count != 0)
-    run_blocks<Body>(stream, std::min(blocks_for(count), 8 * resident_blocks()), count, args...);
+  if (count != 0) run_blocks<Body>(stream, looping_blocks_for(count), count, args...);
 }
 
 template <class T>

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <exception>
 #include <string>
+#include <typeinfo>
 
 namespace polyheap::detail {
 
@@ -18,6 +19,9 @@ struct type_facts {
 
 // Reads a record in device memory. Synchronises the stream.
 type_facts read_type(type_record const* record, stream_ref stream);
+
+// The name that read_type() would give, for a class of the host.
+std::string spell_type(std::type_info const& type);
 
 // Such as "48 bytes" or "1.5 GiB".
 std::string spell_bytes(u64 bytes);

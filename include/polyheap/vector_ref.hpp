@@ -8,18 +8,6 @@
 #include <polyheap/heap_ref.hpp>
 
 namespace polyheap {
-namespace detail {
-
-// The next index of a counter for each calling lane, with one atomic for those that share it.
-POLYHEAP_DETAIL_INLINE u64 take_index(u64& counter) {
-  lane_group const peers = lane_group::active_with(&counter);
-  u64 first = 0;
-  if (peers.leads()) first = atomically(counter).fetch_add(peers.size(), relaxed);
-  peers.fetch(first, peers.leader());
-  return first + peers.rank();
-}
-
-}  // namespace detail
 
 /// A trivially copyable view of an object_vector, for kernels. It follows the vector's growth and
 /// moves, and is valid until the vector dies.

@@ -34,8 +34,8 @@ public:
 
   void append(void const* kernel, u64 count, appended_type type, parameters const& values) {
     store_.append(count, type, [&](append_plan const& plan) {
-      start_kernel(kernel, std::min(blocks_for(plan.count), 8 * resident_blocks()), block_threads,
-                   0, stream_, {&plan}, values);
+      start_kernel(kernel, looping_blocks_for(plan.count), block_threads, 0, stream_, {&plan},
+                   values);
     });
   }
 

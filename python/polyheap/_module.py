@@ -166,7 +166,7 @@ class Module:
         self._arch = _current_architecture() if arch is None else arch
         _nvrtc.check_architecture(self._arch)
 
-        outline = scan(text, None, folders, extras)
+        outline = scan(text, folders, extras)
         unit = Source(text, file_name, self._arch, tuple(flags), tuple(folders), outline.files)
         self._cubin, catalogue = cached(
             (unit, extras), lambda: _compiler.build(unit, outline, extras)

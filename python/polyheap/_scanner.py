@@ -177,9 +177,9 @@ class _Scanner:
             self.outline.files[path] = read_source(path)
             yield from self.tokens(self.outline.files[path], path.parent)
 
-    def nest(self, text: str, folder: Path | None) -> list[_Item]:
+    def nest(self, text: str) -> list[_Item]:
         open_groups = [_Group("", [])]
-        for token in self.tokens(text, folder):
+        for token in self.tokens(text, None):
             if token in _CLOSERS:
                 group = _Group(token, [])
                 open_groups[-1].items.append(group)
@@ -327,13 +327,11 @@ class _Scanner:
             self.outline.methods.setdefault(last, 16)
 
 
-def scan(
-    text: str, folder: Path | None, include_dirs: Sequence[Path], names: Sequence[str]
-) -> Outline:
+def scan(text: str, include_dirs: Sequence[Path], names: Sequence[str]) -> Outline:
     """Outlines a source, with the headers that it includes from these folders."""
     scanner = _Scanner(include_dirs)
     try:
-        scanner.declarations(scanner.nest(text, folder), _Scope())
+        scanner.declarations(scanner.nest(text), _Scope())
     except RecursionError:
         raise CompileError("The source nests its brackets or headers too deeply.") from None
     for name in names:

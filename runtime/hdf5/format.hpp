@@ -48,8 +48,6 @@ id memory_type(column const& of);
 // A dataset's attribute `kind`. Empty for numbers, which have none.
 std::string kind_name(column const& of);
 
-inline bool is_one_of(column const& of, leaf_kinds kinds) { return (bit_of(of.kind) & kinds) != 0; }
-
 // The links or lengths in one row of a column.
 inline u64 cells_per_row(column const& of) { return of.bytes / sizeof(u64); }
 

@@ -10,10 +10,10 @@ constexpr size_t least_bytes = size_t{1} << 20;
 // A first distribution of all objects must not hold its memory for the rest of the run.
 constexpr u32 most_idle_calls = 16;
 
-template <class Buffer, class... Args>
-std::shared_ptr<void> allocate(Args... args) {
-  auto const owner = std::make_shared<Buffer>(args...);
-  return {owner, owner->template as<void>()};
+std::shared_ptr<void> allocate(size_t bytes, bool pinned) {
+  if (pinned) return {allocate_pinned(bytes), free_pinned};
+  auto const owner = std::make_shared<device_buffer>(bytes, size_t{1});
+  return {owner, owner->as<void>()};
 }
 
 }  // namespace
@@ -33,9 +33,7 @@ void staging_buffer::reserve(size_t bytes, size_t kept, stream_ref stream) {
       capacity_ = 0;
     }
     size_t const capacity = std::max({bytes + bytes / 8, 2 * kept, least_bytes});
-    std::shared_ptr<void> larger = device_ == on_host
-                                       ? allocate<pinned_buffer>(capacity)
-                                       : allocate<device_buffer>(capacity, size_t{1});
+    std::shared_ptr<void> larger = allocate(capacity, device_ == on_host);
     copy_bytes(larger.get(), data(), kept, stream);
     wait_for(stream);
     memory_ = std::move(larger);

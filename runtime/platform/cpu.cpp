@@ -97,10 +97,6 @@ void scratch_buffer::freer::operator()(void* memory) const noexcept { std::free(
 
 void trim_scratch() {}
 
-void pinned_buffer::freer::operator()(void* memory) const noexcept {
-  ::operator delete(memory, std::align_val_t{buffer_alignment});
-}
-
 // A counting sort for each digit, from the lowest.
 void sort_by_key(u32* keys, u64* values, u64 count, u32 key_bits, stream_ref stream) {
   constexpr u32 digit_bits = 12;
@@ -128,6 +124,10 @@ void exclusive_sum(u64* values, u64 count, stream_ref /*stream*/) {
 
 void* allocate_pinned(size_t bytes) {
   return ::operator new(bytes, std::align_val_t{buffer_alignment});
+}
+
+void free_pinned(void* memory) noexcept {
+  ::operator delete(memory, std::align_val_t{buffer_alignment});
 }
 
 // Under a limit on address space, a heap leaves most of that to the rest of the program.

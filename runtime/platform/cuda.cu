@@ -245,10 +245,6 @@ void trim_scratch() {
     check_cuda(cudaMemPoolTrimTo(pool, 0), "trimming a memory pool");
 }
 
-void pinned_buffer::freer::operator()(void* memory) const noexcept {
-  if (cudaFreeHost(memory) != cudaSuccess) static_cast<void>(cudaGetLastError());
-}
-
 void sort_by_key(u32* keys, u64* values, u64 count, u32 key_bits, stream_ref stream) {
   if (count < 2 || key_bits == 0) return;
   scratch_buffer const other_keys(count, sizeof(u32), stream);
@@ -282,6 +278,10 @@ void* allocate_pinned(size_t bytes) {
   }
   check_cuda(status, "pinning host memory");
   return memory;
+}
+
+void free_pinned(void* memory) noexcept {
+  if (cudaFreeHost(memory) != cudaSuccess) static_cast<void>(cudaGetLastError());
 }
 
 size_t device_memory_bytes() {

@@ -19,8 +19,6 @@ bool map_zeroed_memory(char* first, size_t bytes, stream_ref stream);
 // Undoes exactly one call that mapped memory.
 void unmap_memory(char* first, size_t bytes) noexcept;
 
-void* allocate_pinned(size_t bytes);
-
 // Gives back what scratch buffers have left cached on the current device.
 void trim_scratch();
 

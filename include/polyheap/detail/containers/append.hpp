@@ -8,10 +8,7 @@ namespace polyheap::detail {
 struct any_type;
 
 POLYHEAP_DETAIL_INLINE void begin_append(append_plan const& plan) {
-  if (thread_in_block() == 0) {
-    atomically(plan.seat->report).store(&plan.view.owner->counts.attempt, relaxed);
-    atomically(plan.seat->launch).store(launch_id(), relaxed);
-  }
+  occupy(*plan.seat, &plan.view.owner->counts.attempt);
   join_activity(*plan.view.owner, phase::building);
 }
 

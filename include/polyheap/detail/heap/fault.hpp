@@ -6,6 +6,14 @@
 
 namespace polyheap::detail {
 
+// Sends this kernel's failures to allocate to `report`. The whole block calls this, and then meets
+// at a barrier before it allocates.
+POLYHEAP_DETAIL_INLINE void occupy(attempt_seat& seat, attempt_report* report) {
+  if (thread_in_block() != 0) return;
+  atomically(seat.report).store(report, relaxed);
+  atomically(seat.launch).store(launch_id(), relaxed);
+}
+
 POLYHEAP_DETAIL_SLOW_PATH void record_fault(fault_log& log, fault_cause cause,
                                             type_record const* type, u64 value) {
   auto const kind = static_cast<u32>(kind_of(cause));

@@ -11,13 +11,9 @@
 namespace polyheap::detail {
 
 POLYHEAP_DEVICE inline void list_under(selection_plan const& plan, u32 key, void* object) {
-  lane_group const lanes = lane_group::active();
-  u64 first = 0;
-  if (lanes.leads()) first = atomically(plan.tally->listed).fetch_add(lanes.size(), relaxed);
-  lanes.fetch(first, lanes.leader());
-  if (lane_group const peers = lanes.with_same(key); peers.leads())
+  if (lane_group const peers = lane_group::active().with_same(key); peers.leads())
     atomically(plan.counts[key]).fetch_add(peers.size(), relaxed);
-  if (u64 const position = first + lanes.rank(); position < plan.capacity) {
+  if (u64 const position = take_index(plan.tally->listed); position < plan.capacity) {
     plan.keys[position] = key;
     plan.objects[position] = object;
   }

@@ -55,10 +55,7 @@ POLYHEAP_FN inline void report_problem(packing_report& report, packing_report me
 // The whole block calls this before it allocates. A kernel that cannot allocate gets no seat.
 POLYHEAP_DETAIL_INLINE void take_seat(attempt_ticket ticket) {
   if (ticket.seat == nullptr) return;
-  if (thread_in_block() == 0) {
-    atomically(ticket.seat->report).store(ticket.report, relaxed);
-    atomically(ticket.seat->launch).store(launch_id(), relaxed);
-  }
+  occupy(*ticket.seat, ticket.report);
   sync_block();
 }
 

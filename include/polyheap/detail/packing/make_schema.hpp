@@ -59,7 +59,7 @@ using classes_of =
 
 template <class Body, class Plan>
 POLYHEAP_DETAIL_PER_IMAGE void launch_plan(stream_ref stream, Plan const& plan) {
-  run_blocks<Body>(stream, std::min(blocks_for(threads_of(plan)), 8 * resident_blocks()), plan);
+  run_blocks<Body>(stream, looping_blocks_for(threads_of(plan)), plan);
 }
 
 // Row types with the kernels for `Uses`, whose links point to `Classes`.

@@ -37,6 +37,8 @@ struct column {
   std::shared_ptr<row_type const> elements;
 };
 
+inline bool is_one_of(column const& of, leaf_kinds kinds) { return (bit_of(of.kind) & kinds) != 0; }
+
 template <class Plan>
 using launcher = void (*)(stream_ref, Plan const&);
 

@@ -118,24 +118,8 @@ private:
 };
 
 // Host memory that the device copies to and from at full speed.
-class pinned_buffer {
-public:
-  pinned_buffer() = default;
-  explicit pinned_buffer(size_t bytes);
-
-  template <class T>
-  [[nodiscard]] T* as() const noexcept {
-    return static_cast<T*>(memory_.get());
-  }
-  [[nodiscard]] size_t bytes() const noexcept { return memory_ ? bytes_ : 0; }
-
-private:
-  struct freer {
-    void operator()(void* memory) const noexcept;
-  };
-  std::unique_ptr<void, freer> memory_;
-  size_t bytes_ = 0;
-};
+void* allocate_pinned(size_t bytes);
+void free_pinned(void* memory) noexcept;
 
 // Both are asynchronous and work in place, in device memory. The sort is stable.
 void sort_by_key(u32* keys, u64* values, u64 count, u32 key_bits, stream_ref stream);

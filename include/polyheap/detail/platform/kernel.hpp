@@ -27,6 +27,11 @@ inline u32 blocks_for(u64 count) {
       std::clamp<u64>(count / block_threads + (count % block_threads != 0 ? 1 : 0), 1, most));
 }
 
+// Fewer, for a kernel whose blocks each have a cost of their own and then loop over the items.
+inline u32 looping_blocks_for(u64 count) {
+  return std::min(blocks_for(count), 8 * resident_blocks());
+}
+
 #if POLYHEAP_CUDA
 
 void check_cuda(int status, char const* doing);

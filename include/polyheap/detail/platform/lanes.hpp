@@ -1,7 +1,7 @@
 // The group of lanes that run in step. On the CPU every group is one lane.
 #pragma once
 
-#include <polyheap/config.hpp>
+#include <polyheap/detail/platform/atomic.hpp>
 
 #include <cuda/std/bit>
 #include <cuda/std/cstring>
@@ -80,6 +80,15 @@ struct lane_group {
     cuda::std::memcpy(static_cast<void*>(&value), words, sizeof(T));
   }
 };
+
+// The next index of a counter for each calling lane, with one atomic for those that share it.
+POLYHEAP_DETAIL_INLINE u64 take_index(u64& counter) {
+  lane_group const peers = lane_group::active_with(&counter);
+  u64 first = 0;
+  if (peers.leads()) first = atomically(counter).fetch_add(peers.size(), relaxed);
+  peers.fetch(first, peers.leader());
+  return first + peers.rank();
+}
 
 // The sum of `value` over this lane and the lower lanes of a whole warp.
 template <class T>
