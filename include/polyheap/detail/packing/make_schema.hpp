@@ -131,9 +131,9 @@ POLYHEAP_DETAIL_PER_IMAGE schema schema_for() {
 // Every call on described objects starts here.
 template <uses Uses, class... Types, class... Containers>
 POLYHEAP_DETAIL_PER_IMAGE object_group group_of(char const* call, Containers const&... containers) {
-  return {call,
-          this_image,
-          {container_access::owner(containers).use().operator->()...},
+  // A statement of its own: as temporaries of the next, these would undo the group's device_scope.
+  std::vector<store*> stores{container_access::owner(containers).use().operator->()...};
+  return {call, this_image, std::move(stores),
           &schema_for<Uses, classes_of<Types...>, typename Containers::element_type...>};
 }
 
