@@ -3,7 +3,7 @@
 #pragma once
 
 #include <polyheap/detail/objects/arguments.hpp>
-#include <polyheap/detail/platform/host.hpp>
+#include <polyheap/detail/platform/replicated_buffer.hpp>
 #include <polyheap/local_vector.hpp>
 
 #include <cstddef>
@@ -14,7 +14,8 @@
 namespace polyheap {
 
 /// The result of upload(): a copy of a host array on the device that was current. It can be passed
-/// to any number of constructors. The destructor waits for the device.
+/// to any number of constructors, and is copied again for those that run on another device. The
+/// destructor waits for the device.
 template <class T>
 class uploaded {
   static_assert(std::is_trivially_copyable_v<T>,
@@ -23,22 +24,17 @@ class uploaded {
 
 public:
   /// Copies `values`, and waits for that copy alone.
-  explicit uploaded(std::span<T const> values) {
-    if (values.empty()) return;
-    buffer_ = detail::device_buffer(values.size(), sizeof(T));
-    stream const own;
-    detail::copy_bytes(buffer_.as<void>(), values.data(), values.size_bytes(), own);
-    own.synchronize();
-  }
+  explicit uploaded(std::span<T const> values) : buffer_(values.data(), values.size(), sizeof(T)) {}
 
   /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept { return buffer_.bytes() / sizeof(T); }
 
   /// The device address of the elements.
-  [[nodiscard]] T const* data() const noexcept { return buffer_.as<T const>(); }
+  [[nodiscard]] T const* data() const noexcept { return static_cast<T const*>(buffer_.original()); }
 
 private:
-  detail::device_buffer buffer_;
+  friend detail::courier<uploaded>;
+  detail::replicated_buffer buffer_;
 };
 
 /// Sends a `std::vector`, span or array to a constructor, where it arrives as a local_vector in the
@@ -72,7 +68,9 @@ struct detail::courier<uploaded<T>> {
   using received = local_vector<T>;
   static constexpr bool lends_memory = true;
 
-  static sent send(uploaded<T> const& values) { return {values.data(), values.size()}; }
+  static sent send(uploaded<T> const& values) {
+    return {static_cast<T const*>(values.buffer_.on_current_device()), values.size()};
+  }
   static size_t heap_bytes(uploaded<T> const& values) { return values.size() * sizeof(T); }
   POLYHEAP_FN static received receive(sent values, heap_view heap) {
     return received(values.first, values.first + values.count, heap_ref(heap));
