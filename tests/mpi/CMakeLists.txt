@@ -31,6 +31,21 @@ foreach(back_end IN LISTS polyheap_back_ends)
     ENVIRONMENT "OMP_NUM_THREADS=2;OMP_WAIT_POLICY=passive;LSAN_OPTIONS=detect_leaks=0")
 endforeach()
 
+# The same tests on one GPU that passes for two. --wrap cannot reach into a shared polyheap.
+if(POLYHEAP_ENABLE_CUDA AND NOT BUILD_SHARED_LIBS)
+  target_sources(polyheap_mpi_tests_cuda PRIVATE stand_in_device_cuda.cu)
+  foreach(call IN ITEMS
+      GetDeviceCount GetDevice SetDevice DeviceGetAttribute MemPoolCreate GetDriverEntryPointByVersion)
+    target_link_options(polyheap_mpi_tests_cuda PRIVATE "$<HOST_LINK:LINKER:--wrap=cuda${call}>")
+  endforeach()
+  add_mpi_test(cuda.mpi.stand_in_device 2 polyheap_mpi_tests_cuda
+    --gtest_brief=1 --gtest_filter=-Exchange.RanksMayStageDifferently)
+  set_tests_properties(cuda.mpi.stand_in_device PROPERTIES
+    LABELS cuda
+    FAIL_REGULAR_EXPRESSION "needs two GPUs"
+    ENVIRONMENT POLYHEAP_TEST_STAND_IN_DEVICE=1)
+endif()
+
 # This asks only MPI, so one back end is enough. It also shows that a program with no heap links.
 if("cpu" IN_LIST polyheap_back_ends)
   polyheap_add_executable(polyheap_mpi_awareness_test BACKEND cpu awareness_test.cpp)

@@ -15,6 +15,11 @@ DEVICE_TEST(SelectDevice, DealsOutANodesDevices) {
   EXPECT_EQ(ph::default_heap().device(), device);
 }
 
+struct Scroll final : Item {
+  POLYHEAP_FN explicit Scroll(ph::local_vector<int> const& ids) : Item(ids[1]) {}
+  [[nodiscard]] POLYHEAP_FN bool intact() const override { return true; }
+};
+
 struct owners {
   items pool;
   items halo;
@@ -29,20 +34,28 @@ void use_owners_from_another_device() {
   int const other = (home + 1) % device_count();
   rings const start{1000};
   std::optional<ph::heap> heap(ph::heap_options{.initial_bytes = mib});
-  std::optional<owners> held({start.make(*heap), items(*heap), ph::object_vector<Item>(*heap),
-                              ph::concurrent_vector<int>(*heap),
-                              ph::make_device_object<Coin>(*heap, 1)});
+  ph::stream const stream;
+  std::optional<owners> held(
+      {start.make(*heap), items(*heap), ph::object_vector<Item>(*heap, stream),
+       ph::concurrent_vector<int>(*heap, stream), ph::make_device_object<Coin>(*heap, 1)});
   {
     ph::detail::device_scope const elsewhere(other);
-    held->vector.emplace_back<Coin>(2);
+    {
+      ph::batch const queued;
+      held->vector.emplace_back<Coin>(2);
+    }
     held->vector.append<Coin>(100'000, [] POLYHEAP_DEVICE(std::size_t /*i*/) { return Coin(4); });
+    held->vector.emplace_back<Scroll>(ph::upload({5, 2}));
     ph::for_each(held->vector, [values = held->values.ref()] POLYHEAP_DEVICE(Item const& item) {
       if (item.id == 2 && item.intact()) values.push_back(item.id);
     });
-    EXPECT_EQ(held->values.to_host(), std::vector{2});
+    EXPECT_EQ(held->values.to_host(), (std::vector{2, 2}));
+    EXPECT_EQ(held->vector.of<Coin>().size(), 100'001);
     EXPECT_EQ(held->object.read<int>([] POLYHEAP_DEVICE(Item const& item) { return item.id; }), 1);
     copy_items(held->pool, held->halo);
     move_items(held->pool);
+    held->pool = ph::clone<Coin, Chest>(held->pool);
+    ph::compact<Coin, Chest>(held->halo);
     heap->trim();
     heap->verify();
     EXPECT_EQ(current_device(), other);
