@@ -3,8 +3,10 @@
 #include <polyheap/detail/heap/checked.hpp>
 #include <polyheap/detail/platform/kernel.hpp>
 
+#include <cstdlib>
 #include <iostream>
 #include <span>
+#include <string_view>
 
 #include "platform/memory.hpp"
 
@@ -13,6 +15,13 @@ namespace {
 
 constexpr u32 least_headroom_pages = (12U << 20) / page_bytes;
 constexpr u64 most_expected_bytes = u64{1} << 30;
+
+// compute-sanitizer knows only the memory that was mapped when a kernel began. With this variable,
+// such kernels end before they can be given the new pages.
+bool growth_blocks() {
+  char const* const setting = std::getenv("POLYHEAP_BLOCKING_GROWTH");
+  return setting != nullptr && std::string_view(setting) == "1";
+}
 
 struct start_body {
   POLYHEAP_DEVICE static void run(heap_view heap, device_state* device, fault* faults,
@@ -150,6 +159,7 @@ u64 heap_core::map_pages(u32 from, u64 pages) {
     page_span const chunk = space_.map_chunk(
         from, static_cast<u32>(std::min<u64>(pages - added, max_pages())), service);
     if (chunk.pages == 0) break;
+    if (growth_blocks()) wait_for_device();
     run_one_thread<raise_limit_body>(service, view_, chunk);
     run_blocks<add_pages_body>(service, blocks_for(chunk.pages), view_, chunk);
     from = chunk.end();

@@ -112,6 +112,18 @@ endif()
 
 if(POLYHEAP_ENABLE_CUDA)
   add_subdirectory(nvrtc)
+
+  cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH toolkit_programs)
+  find_program(POLYHEAP_COMPUTE_SANITIZER compute-sanitizer HINTS "${toolkit_programs}")
+  if(POLYHEAP_COMPUTE_SANITIZER)
+    add_test(NAME cuda.stress.memcheck
+      COMMAND "${POLYHEAP_COMPUTE_SANITIZER}" --error-exitcode 1
+        $<TARGET_FILE:polyheap_stress_cuda> ${stress_arguments})
+    set_tests_properties(cuda.stress.memcheck PROPERTIES
+      LABELS cuda
+      ENVIRONMENT POLYHEAP_BLOCKING_GROWTH=1
+      SKIP_REGULAR_EXPRESSION "needs a GPU;Device not supported")
+  endif()
 endif()
 
 find_package(Python3 QUIET COMPONENTS Interpreter)

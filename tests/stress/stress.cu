@@ -29,6 +29,7 @@ namespace {
 
 constexpr std::size_t mib = std::size_t{1} << 20;
 constexpr std::size_t page_bytes = std::size_t{1} << 16;
+constexpr uint64_t host_threads = 4;
 constexpr uint64_t phases = 2;
 
 struct Setting {
@@ -51,19 +52,18 @@ void require(bool holds, std::string const& otherwise) {
 
 class Trial {
 public:
-  Trial(Setting const& setting, uint64_t operations, uint64_t seed, uint64_t host_threads)
+  Trial(Setting const& setting, uint64_t operations, uint64_t seed)
       : operations_(operations),
         seed_(seed),
-        host_threads_(host_threads),
         cells_(std::clamp<uint64_t>(operations / 16, 1024, POLYHEAP_CUDA ? 1 << 20 : 1 << 15)),
         max_bytes_(setting.tight ? 2 * mib + cells_.size() * 64 : 64 * mib + cells_.size() * 2048),
         heap_({.initial_bytes = mib, .max_bytes = max_bytes_, .checked = setting.checked}) {}
 
   Tally run() {
     {
-      std::vector<ph::stream> const streams(host_threads_);
+      std::vector<ph::stream> const streams(host_threads);
       std::vector<ph::object_pool<Item>> pools;
-      pools.reserve(host_threads_);
+      pools.reserve(host_threads);
       for (ph::stream const& stream : streams) pools.emplace_back(heap_, stream);
       for (uint64_t phase = 0; phase < phases; ++phase) {
         run_phase(pools, mix(seed_ + phase));
@@ -97,7 +97,7 @@ private:
   void work(ph::object_pool<Item>& pool, uint64_t seed) {
     std::size_t const threads = cells_.size() / 8;
     uint64_t const launches =
-        1 + operations_ / (phases * host_threads_ * threads * Churn::steps * 2);
+        1 + operations_ / (phases * host_threads * threads * Churn::steps * 2);
     for (uint64_t launch = 0; launch < launches; ++launch) {
       seed = mix(seed);
       ph::launch(
@@ -155,7 +155,6 @@ private:
 
   uint64_t operations_;
   uint64_t seed_;
-  uint64_t host_threads_;
   thrust::device_vector<uint64_t> cells_;
   thrust::device_vector<Tally> tallies_ = thrust::device_vector<Tally>(Board::tally_count);
   std::size_t max_bytes_;
@@ -164,7 +163,7 @@ private:
   std::atomic<bool> ran_out_ = false;
 };
 
-void run(uint64_t operations, uint64_t seed, uint64_t host_threads) {
+void run(uint64_t operations, uint64_t seed) {
   using clock = std::chrono::steady_clock;
   auto const start = clock::now();
   Tally total;
@@ -174,7 +173,7 @@ void run(uint64_t operations, uint64_t seed, uint64_t host_threads) {
     uint64_t const left = operations - std::min(operations, done());
     uint64_t const share =
         std::min({operations / 2, std::max(left, operations / 10), setting.most_operations});
-    Tally const result = Trial(setting, share, mix(seed) + phases * trial, host_threads).run();
+    Tally const result = Trial(setting, share, mix(seed) + phases * trial).run();
     result.add_to(total);
     std::chrono::duration<double> const elapsed = clock::now() - start;
     std::cout << std::fixed << std::setprecision(1) << std::setw(6) << elapsed.count() << " s "
@@ -193,14 +192,11 @@ void run(uint64_t operations, uint64_t seed, uint64_t host_threads) {
 int main(int argc, char** argv) try {
   std::uint64_t operations = 1'000'000;
   std::uint64_t seed = 1;
-  std::uint64_t host_threads = 4;
   CLI::App app{"Stresses polyheap's heap, and checks block contents and the heap's invariants."};
   app.option_defaults()->always_capture_default();
   app.add_option("--operations", operations, "Allocations and frees to do, at least")
       ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()));
   app.add_option("--seed", seed, "Decides every request");
-  app.add_option("--threads", host_threads, "Host threads, each with a stream")
-      ->check(CLI::Range(1, 16));
   CLI11_PARSE(app, argc, argv);
 
 #if POLYHEAP_CUDA
@@ -211,7 +207,7 @@ int main(int argc, char** argv) try {
   }
 #endif
 
-  stress::run(operations, seed, host_threads);
+  stress::run(operations, seed);
 } catch (std::exception const& failure) {
   std::cerr << "FAILED: " << failure.what() << '\n';
   return 1;
